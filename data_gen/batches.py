@@ -57,7 +57,7 @@ class CropBatches:
         """A prepared crop with frames enough for its text. CTC needs a blank between repeats."""
         while True:
             crop = self.generator(rng)
-            image = prepare(crop.strip, self.config.height, self.width)
+            image = prepare(crop.strip, self.config, self.width)
             frames = len(crop.text) + sum(a == b for a, b in itertools.pairwise(crop.text))
             if frames * self.config.stride <= image.shape[1] and len(crop.text) <= max_length:
                 return image, crop.text

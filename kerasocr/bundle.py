@@ -10,7 +10,7 @@ from kerasocr.config import DetectorConfig, RecogniserConfig
 from kerasocr.decoding import Calibration, DecoderSettings, NGram
 from kerasocr.errors import InputError
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks only fields that have defaults
 PRESETS = Path(__file__).parent / "presets"
 CONFIG, NGRAM, CARD = "config.json", "ngram.bin", "README.md"
 
@@ -35,6 +35,7 @@ class Run:
     samples: int
     minutes: float
     device: str
+    commit: str = ""  # of kerasocr, where it ran from a checkout
 
 
 @dataclass(frozen=True)

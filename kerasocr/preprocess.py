@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from kerasocr.config import RecogniserConfig
+
 Grey = NDArray[np.uint8]  # (height, width); 0 is black
 
 WIDTH_STEP = 8  # pixels; input widths are multiples of this, which keeps the set of shapes small
@@ -23,10 +25,10 @@ def resize(image: Grey, width: int, height: int) -> Grey:
     return cv2.resize(image, (width, height))
 
 
-def prepare(crop: Grey, height: int, max_width: int | None = None) -> Grey:
-    """Scale a crop to `height` and stretch its contrast, from 1 (lightest) to 255 (darkest)."""
-    width = input_width(crop.shape, height)
-    image = resize(crop, min(width, max_width or width), height)
+def prepare(crop: Grey, config: RecogniserConfig, max_width: int | None = None) -> Grey:
+    """Scale a crop for the network, and stretch its contrast from 1 (lightest) to 255 (darkest)."""
+    width = config.width or input_width(crop.shape, config.height)
+    image = resize(crop, min(width, max_width or width), config.height)
     darkest, lightest, _, _ = cv2.minMaxLoc(image)
     gain = 254 / max(lightest - darkest, MIN_CONTRAST)
     return cv2.convertScaleAbs(image, alpha=-gain, beta=1 + gain * lightest)

@@ -69,7 +69,7 @@ class Recogniser:
         """Read a crop whose text runs from left to right."""
         if strip.shape[1] > MAX_ASPECT * strip.shape[0]:
             raise InputError(f"a crop may be at most {MAX_ASPECT} times as long as it is high")
-        logits = self.network(prepare(strip, self.config.height))
+        logits = self.network(prepare(strip, self.config))
         best, *others = self.decoder.decode(logits.values, logits.scale, self.n_best)
         confidence = self.calibration.confidence(best)
         # The other readings share what probability the best one leaves.

@@ -4,15 +4,25 @@ import keras
 from keras import layers, ops
 
 from kerasocr.config import RecogniserConfig
+from kerasocr.models import papers
 from kerasocr.models.blocks import Hook, Tensor, conv_norm, separable_block, stage, unchanged
+
+_PAPERS = {
+    "char23": papers.build_char23,
+    "dcrn": papers.build_dcrn,
+    "dcrn-os": papers.build_windowed_dcrn,
+    "dcrn-ofs": papers.build_windowed_dcrn,
+}
 
 
 def build_recogniser(config: RecogniserConfig, gaps: bool = True) -> keras.Model:
     """Map prepared crops (batch, height, width, 1), 0 to 255, to logits (batch, frames, classes).
 
-    With `gaps`, columns of zeros stay zero in every layer. Each crop in a padded or packed row
-    then gives exactly what it gives alone. The weights are the same either way.
+    With `gaps`, columns of zeros stay zero in every layer of the residual network. Each crop in a
+    padded or packed row then gives exactly what it gives alone. The weights are the same either way.
     """
+    if config.architecture != "residual":
+        return _PAPERS[config.architecture](config)
     image = keras.Input((config.height, None, 1), name="image")
     x = layers.Rescaling(1 / 255)(image)
     stride = 1

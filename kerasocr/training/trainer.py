@@ -164,7 +164,7 @@ def _finish(job: Job, bundle: Bundle) -> Bundle:
     samples = [job.generator(rng) for _ in range(_QUANTISATION_SAMPLES[part])]
     inputs = [sample.image for sample in samples]
     if part == "recogniser":
-        inputs = [prepare(crop.strip, bundle.recogniser.height) for crop in samples]
+        inputs = [prepare(crop.strip, bundle.recogniser) for crop in samples]
     converted = bundle.path / network_name(part)
     converted.write_bytes(convert_int8(networks.load(bundle, part, gaps=False), inputs))
     if part == "recogniser":

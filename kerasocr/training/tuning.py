@@ -34,7 +34,7 @@ def tune(bundle: Bundle, network: Network, crops: Sequence[Crop], real: bool) ->
         turn_column(c.image) if config.columns and recogniser.read(c.image).vertical else c.image
         for c in crops
     ]
-    outputs = [network(prepare(strip, config.height)) for strip in strips]
+    outputs = [network(prepare(strip, config)) for strip in strips]
 
     def read(settings: DecoderSettings) -> list[Hypothesis]:
         decoder = Decoder(alphabet, settings, ngram)
