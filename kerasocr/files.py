@@ -1,6 +1,7 @@
 """Reading users' text files, and writing so that an interruption leaves nothing half done."""
 
 import gzip
+import os
 import shutil
 import tempfile
 import zlib
@@ -11,16 +12,33 @@ from pathlib import Path
 from kerasocr.errors import InputError
 
 
-def read_text(path: str | Path) -> str:
-    """The contents of a UTF-8 file, which is gzipped if its name ends in .gz."""
+def read_text(path: str | Path, encoding: str | None = None) -> str:
+    """The contents of a text file, which is gzipped if its name ends in .gz.
+
+    It is UTF-8, unless the command has an --encoding option and passes that on.
+    """
     opener = gzip.open if str(path).endswith(".gz") else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            return str(file.read())
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+        with opener(path, "rt", encoding=encoding or "utf-8") as file:
+            return str(file.read()).removeprefix("\ufeff")
+    except UnicodeError:
+        option = ", or name its encoding, as in --encoding cp932 or utf-16" if encoding else ""
+        raise InputError(
+            f"{path}: not {(encoding or 'utf-8').upper()} text; save it as UTF-8{option}"
+        ) from None
+    except LookupError:
+        raise InputError(f"--encoding {encoding}: not a known encoding") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def walk(folder: Path) -> list[Path]:
+    """The files below a folder, in sorted order, without hidden ones."""
+    found: list[Path] = []
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += (Path(parent, name) for name in files if not name.startswith("."))
+    return sorted(found, key=lambda file: file.parts)
 
 
 @contextmanager

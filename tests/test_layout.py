@@ -8,6 +8,7 @@ from kerasocr import Item
 from kerasocr.data_gen.samples import Mark, Scene
 from kerasocr.data_gen.targets import draw_targets
 from kerasocr.evaluation import scenes
+from kerasocr.labels import Region
 from kerasocr.layout import channels
 from kerasocr.layout.bands import Band
 from kerasocr.layout.maps import Maps
@@ -81,7 +82,7 @@ def test_scene_scores_match_a_worked_example():
         return ((x, 0), (x + 10, 0), (x + 10, 5), (x, 5))
 
     truths = [
-        scenes.Truth(shapely.Polygon(box(x)), text, group, ignored)
+        Region(box(x), text, text, group, ignored=ignored)
         for x, text, group, ignored in [
             (0, "Lake", 0, False),
             (20, "Erie", 0, False),

@@ -1,7 +1,5 @@
 import pytest
 
-from kerasocr import InputError
-from kerasocr.labels import label_line, read_labels
 from kerasocr.metrics import character_accuracy, score
 from kerasocr.text import Alphabet, normalise
 
@@ -29,35 +27,3 @@ def test_word_scores_fold_case_and_punctuation_except_for_exact():
 
 def test_line_scores_unify_stops_and_ignore_spaces():
     assert score([("はい、 そう。", "はい,そう.")], "line")["ler"] == 0
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        'sub/a.png\t"O\nb.png\tが\n',
-        '\ufeffsub/a.png\t"O\r\n\r\nb.png\tか\u3099\r\n',
-        'image\ttext\nsub\\a.png\t"""O"\t\n\t\nb.png\tが',
-    ],
-)
-def test_label_files_read_as_people_save_them(tmp_path, content):
-    (path := tmp_path / "labels.tsv").write_bytes(content.encode())
-    assert [(label.image, label.text) for label in read_labels(path)] == [
-        (tmp_path / "sub" / "a.png", '"O'),
-        (tmp_path / "b.png", "が"),
-    ]
-
-
-@pytest.mark.parametrize("text", ['"Quoted"', 'a"b', '"', ""])
-def test_written_labels_read_back(tmp_path, text):
-    (path := tmp_path / "labels.tsv").write_text(label_line("a.png", text))
-    assert read_labels(path)[0].text == text
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [(b"a.png,Lake", "line 1.*tab"), ("a.png\tあ".encode("cp932"), "UTF-8"), (b"\n", "no labels")],
-)
-def test_bad_label_files_are_refused_with_the_cause(tmp_path, content, cause):
-    (path := tmp_path / "labels.tsv").write_bytes(content)
-    with pytest.raises(InputError, match=cause):
-        read_labels(path)

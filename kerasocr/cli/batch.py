@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from kerasocr.reader import Reader
 
 T = TypeVar("T")
+File = Path | bytes
 
 _CHUNK = 8  # crops that a thread takes at once; handing over each would cost a tenth of reading it
 _AHEAD = 512  # crops that may be read but not yet written
@@ -29,14 +30,14 @@ class Batch:
         self.failures += 1
         tqdm.write(f"kerasocr: {error}", sys.stderr)
 
-    def read(self, files: Sequence[Path]) -> Iterator[list[Page]]:
+    def read(self, files: Sequence[File]) -> Iterator[list[Page]]:
         """The pages of each file in turn. A bad file is reported, and has none."""
         for result in _progress(self._results(files), len(files)):
             if isinstance(result, InputError):
                 self.fail(result)
             yield [] if isinstance(result, InputError) else result
 
-    def _results(self, files: Sequence[Path]) -> Iterator[list[Page] | InputError]:
+    def _results(self, files: Sequence[File]) -> Iterator[list[Page] | InputError]:
         if not self._crops:  # the reader's threads share each sheet or page
             yield from map(self._read_file, files)
             return
@@ -46,14 +47,14 @@ class Batch:
             )
             yield from itertools.chain.from_iterable(chunks)
 
-    def _read_file(self, file: Path) -> list[Page] | InputError:
+    def _read_file(self, file: File) -> list[Page] | InputError:
         try:
             return list(self._reader.read_pages(file, self._crops))
         except InputError as error:
             return error
 
 
-def _split(files: Sequence[Path], size: int) -> list[Sequence[Path]]:
+def _split(files: Sequence[File], size: int) -> list[Sequence[File]]:
     return [files[start : start + size] for start in range(0, len(files), size)]
 
 

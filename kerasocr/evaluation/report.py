@@ -34,7 +34,7 @@ def save_errors(path: Path, errors: Iterable[tuple[Label, Page]]) -> None:
     rows = []
     for label, page in sorted(errors, key=lambda error: -_confidence(error[1])):
         picture = base64.b64encode(cv2.imencode(".png", images.load(label.image))[1]).decode()
-        cells = label.text, page.text, f"{_confidence(page):.2f}", page.image
+        cells = label.text, page.text, f"{_confidence(page):.2f}", page.image or label.name
         row = "".join(f"<td>{escape(cell)}" for cell in cells)
         rows.append(f'<tr><td><img alt="" src="data:image/png;base64,{picture}">{row}')
     head = f'<!doctype html><meta charset="utf-8"><title>Errors</title><style>{_STYLE}</style>'

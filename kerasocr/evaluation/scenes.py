@@ -1,66 +1,33 @@
-"""Scores for whole sheets and pages, against labels in the ICDAR MapText format."""
+"""Scores for whole sheets and pages."""
 
 import itertools
-import json
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 import shapely
 from rapidfuzz.distance import Levenshtein
 
-from kerasocr.errors import InputError
-from kerasocr.files import read_text
+from kerasocr.labels import Region
 from kerasocr.metrics import Unit, fold
 from kerasocr.results import Item
 
 _FIND_IOU, _READ_IOU = 0.5, 0.3
 
 
-@dataclass(frozen=True)
-class Truth:
-    shape: shapely.Geometry
-    text: str
-    group: int
-    ignored: bool  # illegible or cut off: neither missing it nor finding it counts
-
-
-def read_maptext(path: Path) -> dict[Path, list[Truth]]:
-    text = read_text(path)
-    try:
-        return {
-            path.parent / page["image"]: [
-                Truth(
-                    _shape(w["vertices"]),
-                    str(w.get("text", "")),
-                    i,
-                    bool(w.get("illegible") or w.get("truncated")),
-                )
-                for i, group in enumerate(page["groups"])
-                for w in group
-            ]
-            for page in json.loads(text)
-        }
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{path}: not MapText JSON ({error!r})") from None
-
-
 def _shape(points: Sequence) -> shapely.Geometry:
-    return shapely.Polygon(points).buffer(0)
+    return shapely.Polygon(points if len(points) > 2 else None).buffer(0)
 
 
-def count(truths: Sequence[Truth], items: Sequence[Item], unit: Unit) -> Counter[str]:
+def count(truths: Sequence[Region], items: Sequence[Item], unit: Unit) -> Counter[str]:
     """The tallies of one image. Those of several can be added before `rates` takes them."""
-    wanted = [truth for truth in truths if not truth.ignored and fold(truth.text, unit)]
-    ignored = shapely.union_all([t.shape for t in truths if t.ignored or not fold(t.text, unit)])
+    wanted = [truth for truth in truths if _counts(truth, unit)]
+    targets = [_shape(truth.outline) for truth in wanted]
+    ignored = shapely.union_all([_shape(t.outline) for t in truths if not _counts(t, unit)])
     items = [item for item in items if fold(item.text, unit)]
     shapes = [_shape(item.polygon) for item in items]
     overlaps = sorted(
-        (-_iou(shapes[i], wanted[j].shape), i, j)
-        for i, j in (
-            shapely.STRtree([t.shape for t in wanted]).query(shapes).T.tolist() if shapes else ()
-        )
+        (-_iou(shapes[i], targets[j]), i, j)
+        for i, j in (shapely.STRtree(targets).query(shapes).T.tolist() if shapes else ())
     )
 
     def match(
@@ -75,7 +42,7 @@ def count(truths: Sequence[Truth], items: Sequence[Item], unit: Unit) -> Counter
     def edits(i: int, j: int) -> int:
         return Levenshtein.distance(fold(items[i].text, unit), fold(wanted[j].text, unit))
 
-    tally: Counter[str] = Counter(images=1)
+    tally: Counter[str] = Counter(images=1, labels=len(truths))
     counted = {
         i for i, shape in enumerate(shapes) if shape.intersection(ignored).area < shape.area / 2
     }
@@ -106,6 +73,11 @@ def count(truths: Sequence[Truth], items: Sequence[Item], unit: Unit) -> Counter
         len(true_links) + len(found),
     )
     return tally
+
+
+def _counts(truth: Region, unit: Unit) -> bool:
+    """Otherwise, neither missing it nor finding it counts."""
+    return not truth.ignored and bool(fold(truth.text, unit))
 
 
 def _iou(a: shapely.Geometry, b: shapely.Geometry) -> float:

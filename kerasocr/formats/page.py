@@ -21,7 +21,8 @@ def render(page: Page) -> str:
     for tag, text in (("Creator", "kerasocr"), ("Created", now), ("LastChange", now)):
         add(metadata, tag, text)
     size = {"imageWidth": page.width, "imageHeight": page.height}
-    sheet = add(root, "Page", imageFilename=page.image, **size)
+    number = f"page {{number:{page.number};}}"  # PAGE has no attribute for a page of a PDF or TIFF
+    sheet = add(root, "Page", imageFilename=page.image, **size, custom=number)
     for r, lines in enumerate(blocks(page), 1):
         region = _add_shape(sheet, "TextRegion", f"r{r}", list(chain(*lines)), page)
         for n, items in enumerate(lines, 1):

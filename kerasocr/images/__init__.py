@@ -4,6 +4,7 @@ import io
 import os
 import struct
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 from kerasocr.errors import InputError
+from kerasocr.files import walk
 from kerasocr.images import crop, raster
 from kerasocr.images.pixels import Mode, Pixels, Scan, from_array
 
@@ -45,11 +47,19 @@ def load(source: Source, page: int = 1, max_pixels: int = MAX_PIXELS, mode: Mode
     return next(_decode(source, max_pixels, mode, first=page))
 
 
+def count_pages(source: Source) -> int:
+    with _naming(source):
+        return sum(1 for _ in _scans(source))
+
+
 def find(paths: Iterable[str | Path]) -> list[Path]:
     """Replace each folder by the images below it. Other paths stay, whether or not they exist."""
     found: list[Path] = []
     for path in map(Path, paths):
-        found += sorted(_walk(path), key=lambda file: file.parts) if path.is_dir() else [path]
+        if path.is_dir():
+            found += (file for file in walk(path) if file.suffix.lower() in SUFFIXES)
+        else:
+            found.append(path)
     return list(dict.fromkeys(found))
 
 
@@ -57,15 +67,8 @@ def open_file(source: str | os.PathLike[str] | bytes) -> BinaryIO:
     return io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb")  # noqa: PTH123
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        paths = map(Path(parent).joinpath, (name for name in files if not name.startswith(".")))
-        yield from (path for path in paths if path.suffix.lower() in SUFFIXES)
-
-
 def _decode(source: Source, max_pixels: int, mode: Mode, first: int) -> Iterator[Pixels]:
-    try:
+    with _naming(source):
         number = 0
         for number, (width, height, decode) in enumerate(_scans(source), 1):
             if number < first or first < 1:
@@ -80,6 +83,13 @@ def _decode(source: Source, max_pixels: int, mode: Mode, first: int) -> Iterator
             yield decode(mode)
         if not 1 <= first <= number:
             raise InputError(f"has no page {first}")
+
+
+@contextmanager
+def _naming(source: Source) -> Iterator[None]:
+    """Turn whatever a decoder raises into one line that names the file."""
+    try:
+        yield
     except _DAMAGE as error:
         name = os.fspath(source) if isinstance(source, str | os.PathLike) else "image in memory"
         raise InputError(f"{name}: {_cause(error)}") from None

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Points = NDArray[np.complex128]  # x + iy in pixels, y down; times 1j turns "along" into "down"
 
@@ -12,6 +12,10 @@ Points = NDArray[np.complex128]  # x + iy in pixels, y down; times 1j turns "alo
 def to_xy(points: Points) -> NDArray[np.float64]:
     """The same points with x and y on a last axis, as OpenCV takes them."""
     return np.ascontiguousarray(points, complex).view(np.float64).reshape(*points.shape, 2)
+
+
+def to_points(xy: ArrayLike) -> Points:
+    return np.asarray(xy, float) @ (1, 1j)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,121 @@
+"""From labels of any kind to crops with their texts, ready to train on."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from kerasocr import images
+from kerasocr.errors import InputError
+from kerasocr.labels.directions import directions
+from kerasocr.labels.records import Label, Region, Scene, report_left_out
+from kerasocr.labels.sources import read_source
+from kerasocr.layout.outlines import cut_text, has_area
+from kerasocr.metrics import Unit
+from kerasocr.preprocess import Grey
+
+_LISTED = 20  # problems in one message
+
+
+@dataclass(frozen=True)
+class Example:
+    image: Grey  # a word or line is level, and a column is vertical
+    text: str  # normalised; empty for what a user has marked as not text
+    name: str  # for messages, such as "labels.tsv, line 12"
+
+
+def load_examples(paths: Sequence[Path], unit: Unit, encoding: str = "utf-8") -> list[Example]:
+    """Every labelled word or line in the files and folders, once.
+
+    One InputError lists the images that cannot be used. What is left out is logged as a warning.
+    """
+    found = [part for path in paths for part in read_source(Path(path), unit, encoding)]
+    examples: list[Example] = []
+    problems = []
+    for part in _distinct(_transcribed(found)):
+        try:
+            examples += [_load(part)] if isinstance(part, Label) else _cut(part, unit)
+        except InputError as error:
+            problems.append(f"{part.name}: {error}")
+    if problems:
+        raise InputError(_listing(problems))
+    if not examples:
+        raise InputError(f"{', '.join(map(str, paths))}: nothing is transcribed")
+    return examples
+
+
+def _transcribed(found: Sequence[Label | Scene]) -> Iterator[Label | Scene]:
+    """An empty cell or file may mean "no text" or "not typed yet". Only the viewer's is clear."""
+    empty = []
+    for part in found:
+        if isinstance(part, Scene):
+            if not all(region.ignored for region in part.regions):
+                yield part
+        elif part.text or isinstance(part.image, bytes):
+            yield part
+        else:
+            empty.append(part.name)
+    report_left_out(empty, "images with an empty text")
+
+
+def _distinct(found: Iterable[Label | Scene]) -> list[Label | Scene]:
+    """A crop given twice could land in both the training data and the data held out from it."""
+    firsts: dict[object, Label | Scene] = {}
+    for part in found:
+        image = part.image.resolve() if isinstance(part.image, Path) else part.image
+        outlines = (
+            () if isinstance(part, Label) else (part.page, *(r.outline for r in part.regions))
+        )
+        first = firsts.setdefault((image, outlines), part)
+        for old, new in zip(_texts(first), _texts(part), strict=True):
+            if old.text != new.text:
+                raise InputError(
+                    f'{new.name}: reads "{new.text}", but {old.name} reads "{old.text}" '
+                    "for the same image; keep one"
+                )
+    return list(firsts.values())
+
+
+def _texts(part: Label | Scene) -> Sequence[Label | Region]:
+    return [part] if isinstance(part, Label) else part.regions
+
+
+def _load(label: Label) -> Example:
+    pages = images.load_pages(label.image)
+    image = next(pages)
+    if next(pages, None) is not None:
+        raise InputError(f"{label.image!s}: has several pages, so it is not one word or line")
+    return Example(image, label.text, label.name)
+
+
+def _cut(scene: Scene, unit: Unit) -> list[Example]:
+    image = images.load(scene.image, scene.page_among(images.count_pages(scene.image)))
+    height, width = image.shape
+    regions = [region for region in scene.regions_on(width, height) if not region.ignored]
+    report_left_out([r.name for r in regions if not has_area(r.outline)], "texts with no outline")
+    regions = [region for region in regions if has_area(region.outline)]
+    for region in regions:
+        if _is_outside(region, width, height):
+            raise InputError(f"{scene.image}: is too small to hold {region.name}; was it resized?")
+    directed = list(zip(regions, directions(regions, unit), strict=True))
+    report_left_out(
+        [region.name for region, direction in directed if not direction],
+        "words in upright boxes, which could read up or down",
+    )
+    return [
+        Example(cut_text(image, region.outline, direction, unit), region.text, region.name)
+        for region, direction in directed
+        if direction
+    ]
+
+
+def _is_outside(region: Region, width: int, height: int) -> bool:
+    xs, ys = zip(*region.outline, strict=True)
+    middle_is_in = 0 <= (min(xs) + max(xs)) / 2 <= width and 0 <= (min(ys) + max(ys)) / 2 <= height
+    return not middle_is_in or max(xs) - min(xs) > 2 * width or max(ys) - min(ys) > 2 * height
+
+
+def _listing(problems: Sequence[str]) -> str:
+    if len(problems) == 1:
+        return problems[0]
+    more = [f"and {len(problems) - _LISTED:,} more"] if len(problems) > _LISTED else []
+    return "\n  ".join([f"{len(problems):,} images cannot be used:", *problems[:_LISTED], *more])

@@ -1,0 +1,92 @@
+"""Telling what kind of labels a file or folder holds."""
+
+import json
+from pathlib import Path
+
+from kerasocr import images
+from kerasocr.errors import InputError
+from kerasocr.files import read_text, walk
+from kerasocr.labels import corrections, maptext, pairs
+from kerasocr.labels.markup import read_markup
+from kerasocr.labels.records import Label, Scene
+from kerasocr.labels.table import read_labels
+from kerasocr.metrics import Unit
+
+_TABLES = ("labels.tsv", "labels.csv")  # in a folder; other tables there may be anything
+_ADVICE = {
+    ".zip": "unpack it, and give the folder",
+    ".html": "give the file that its Save button downloads",
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), "save the sheet as CSV UTF-8"),
+    **dict.fromkeys(images.SUFFIXES, "give the table or folder that holds its text"),
+}
+
+
+def read_source(path: Path, unit: Unit, encoding: str = "utf-8") -> list[Label | Scene]:
+    """The labelled crops and scenes of a file or folder. `encoding` is not for XML."""
+    suffix = path.suffix.lower()
+    found: list[Label | Scene]
+    if path.is_dir():
+        found = _read_folder(path, unit, encoding)
+    elif suffix in _ADVICE:
+        raise InputError(f"{path}: is not a label file; {_ADVICE[suffix]}")
+    elif _is_pair(path):
+        found = [*pairs.read_pairs([path], encoding)]
+    elif suffix == ".json":
+        found = _read_json(path, encoding)
+    elif suffix == ".xml":
+        if not (scene := read_markup(path, unit)):
+            raise InputError(f"{path}: is neither PAGE nor ALTO; for an export, give its folder")
+        found = [scene]
+    else:
+        found = [*read_labels(path, encoding)]
+    if not found:
+        raise InputError(f"{path}: holds no labels")
+    return found
+
+
+def _is_pair(path: Path) -> bool:
+    return path.name.lower().endswith(pairs.SUFFIX)
+
+
+def _read_folder(folder: Path, unit: Unit, encoding: str) -> list[Label | Scene]:
+    files = walk(folder)
+    tables = [read_labels(file, encoding) for file in files if file.name.lower() in _TABLES]
+    scenes: dict[Path, Scene] = {}
+    for file in files:
+        if file.suffix.lower() == ".xml" and (scene := read_markup(file, unit)):
+            scenes[file] = scene
+    found = [
+        *(label for table in tables for label in table),
+        *pairs.read_pairs(filter(_is_pair, files), encoding),
+        *(scene for file, scene in scenes.items() if _page_twin(file) not in scenes),
+    ]
+    if not found:
+        raise InputError(
+            f"{folder}: holds no labels.tsv, .gt.txt files, PAGE or ALTO; "
+            "for other labels, give the file itself"
+        )
+    return found
+
+
+def _page_twin(file: Path) -> Path | None:
+    """Where the same page would lie in PAGE, if this is the ALTO of an export in both formats."""
+    if file.parent.name == "alto":
+        return file.parent.with_name("page") / file.name
+    if file.name.endswith(".alto.xml"):
+        return file.with_name(file.name.removesuffix(".alto.xml") + ".page.xml")
+    return None
+
+
+def _read_json(path: Path, encoding: str) -> list[Label | Scene]:
+    text = read_text(path, encoding)
+    try:
+        stored = json.loads(text)
+        if isinstance(stored, list):
+            return [*maptext.scenes(path, stored)]
+        return [*corrections.labels(path, stored)]
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{path}: not MapText JSON, nor the viewer's corrections ({error!r})"
+        ) from None

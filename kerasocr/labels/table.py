@@ -1,0 +1,100 @@
+"""Tables with an image's path and its text on each line, parted by a tab, comma or semicolon."""
+
+import csv
+import re
+from os.path import lexists
+from pathlib import Path
+from typing import NamedTuple
+
+from kerasocr import images
+from kerasocr.errors import InputError
+from kerasocr.files import read_text
+from kerasocr.labels.records import Label, label_text, locate
+
+_SUFFIX = "|".join(map(re.escape, sorted(images.SUFFIXES)))
+_IMAGE = re.compile(rf"(?:{_SUFFIX})$", re.IGNORECASE)
+_ANY_FILE = re.compile(r"\.[a-z]\w{1,3}$", re.IGNORECASE)
+_AFTER_IMAGE = re.compile(rf'(?:{_SUFFIX})"? *([\t,;])', re.IGNORECASE)
+_TEXT_HEADINGS = {"text", "label", "transcription", "テキスト", "ラベル", "正解", "翻刻"}
+_SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon"}
+
+
+class _Row(NamedTuple):
+    name: str
+    cells: list[str]
+
+
+def read_labels(path: Path, encoding: str = "utf-8") -> list[Label]:
+    """Paths count from the file's folder. Blank lines, a title and a header are passed over."""
+    content = read_text(path, encoding).replace("\ufeff", "")  # joined files have several
+    separator = _separator(content)
+    rows = [
+        row
+        for number, line in enumerate(content.split("\n"), 1)
+        if any((row := _split(f"{path}, line {number}", line, separator)).cells)
+    ]
+    image = next((i for row in rows for i, cell in enumerate(row.cells) if _IMAGE.search(cell)), 0)
+    start = next((i for i, row in enumerate(rows) if _names_file(row, image, path.parent)), None)
+    if start is None:
+        raise InputError(
+            f"{path}: holds no labels; each line needs an image's file name, with its extension, "
+            "then a tab or comma and the text"
+        )
+    header = rows[start - 1].cells if start else []
+    headed = [i for i, cell in enumerate(header) if cell.lower() in _TEXT_HEADINGS and i != image]
+    if len(headed) > 1:
+        raise InputError(f"{rows[start - 1].name}: more than one column could be the text")
+    text = headed[0] if headed else int(image == 0)
+    known = {image, text, *(i for i, heading in enumerate(header) if headed and heading)}
+
+    labels = []
+    for name, cells in (row for row in rows[start:] if row.cells != header):
+        if len(cells) <= max(image, text) or not cells[image]:
+            raise InputError(f"{name}: expected a path, one {_SEPARATORS[separator]} and the text")
+        if any(cell and i not in known for i, cell in enumerate(cells)):
+            raise InputError(
+                f"{name}: has more than a path, one {_SEPARATORS[separator]} and the text; "
+                'put a text that holds a comma in quotes, or head its column "text"'
+            )
+        labels.append(Label(locate(path.parent, cells[image]), label_text(cells[text], name), name))
+    return labels
+
+
+def label_line(image: str, text: str) -> str:
+    cell = '"' + text.replace('"', '""') + '"' if _unquote(text) != text else text
+    return f"{image}\t{cell}\n"
+
+
+def _separator(content: str) -> str:
+    """What follows the first image's name. The file's extension often misleads."""
+    if match := _AFTER_IMAGE.search(content):
+        return match[1]
+    return "\t" if "\t" in content else max(_SEPARATORS, key=content.count)
+
+
+def _split(name: str, line: str, separator: str) -> _Row:
+    """Line by line, or a label's lone quote would swallow the lines after it."""
+    if separator == "\t":
+        return _Row(name, [_unquote(cell.strip()).strip() for cell in line.split("\t")])
+    try:
+        (cells,) = csv.reader(
+            [line.strip()], delimiter=separator, skipinitialspace=True, strict=True
+        )
+    except csv.Error:
+        raise InputError(
+            f'{name}: a quote does not close its cell; write "O as """O", and a text on one line'
+        ) from None
+    return _Row(name, [cell.strip() for cell in cells])
+
+
+def _unquote(cell: str) -> str:
+    """Undo a spreadsheet's quoting, but keep a quote that is part of the text."""
+    inner = cell[1:-1]
+    quoted = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in inner.replace('""', "")
+    return inner.replace('""', '"') if quoted else cell
+
+
+def _names_file(row: _Row, column: int, folder: Path) -> bool:
+    cell = row.cells[column] if column < len(row.cells) else ""
+    path = locate(folder, cell)
+    return bool(_ANY_FILE.search(cell)) or (lexists(path) and path.is_file())
