@@ -59,7 +59,8 @@ def _order(region: Region) -> complex:
 
 def _sides(region: Region) -> tuple[complex, complex]:
     """The long and the short side of the smallest rectangle round the outline."""
-    a, b, c, _ = to_points(cv2.boxPoints(cv2.minAreaRect(np.float32(region.outline)))).tolist()
+    rectangle = cv2.minAreaRect(np.array(region.outline, np.float32))
+    a, b, c, _ = to_points(cv2.boxPoints(rectangle)).tolist()
     short, long = sorted((b - a, c - b), key=abs)
     return long, short
 

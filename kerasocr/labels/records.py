@@ -15,7 +15,7 @@ from kerasocr.text import normalise
 
 Outline = tuple[Point, ...]
 
-_INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")  # they come along with pasted text
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")  # they come along with pasted text
 _GARBLED = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffd]")
 _SAME_SHAPE = 0.01  # the share by which rounding may change a resized image's aspect ratio
 

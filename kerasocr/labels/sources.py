@@ -55,7 +55,7 @@ def _read_folder(folder: Path, unit: Unit, encoding: str) -> list[Label | Scene]
     for file in files:
         if file.suffix.lower() == ".xml" and (scene := read_markup(file, unit)):
             scenes[file] = scene
-    found = [
+    found: list[Label | Scene] = [
         *(label for table in tables for label in table),
         *pairs.read_pairs(filter(_is_pair, files), encoding),
         *(scene for file, scene in scenes.items() if _page_twin(file) not in scenes),

@@ -29,7 +29,7 @@ def cut_text(image: Grey, outline: Sequence[Point], direction: complex, unit: Un
 
 
 def has_area(outline: Sequence[Point]) -> bool:
-    return len(outline) > 2 and min(cv2.minAreaRect(np.float32(outline))[1]) >= 1
+    return len(outline) > 2 and min(cv2.minAreaRect(np.array(outline, np.float32))[1]) >= 1
 
 
 def enclose(outline: Sequence[Point], direction: complex) -> Band:
