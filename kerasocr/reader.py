@@ -17,6 +17,7 @@ from kerasocr.errors import InputError
 from kerasocr.fields import read_field
 from kerasocr.forms import Template, cut_out
 from kerasocr.pages import read_page
+from kerasocr.polarity import positive_page, read_crop
 from kerasocr.preprocess import Grey
 from kerasocr.recognition import Recogniser
 from kerasocr.results import Item, Page
@@ -60,7 +61,7 @@ class Reader:
         self._template = Template.load(fields) if fields else None
 
         network, config = LiteNetwork(bundle.network("recogniser")), bundle.recogniser
-        if network.shapes != (config.height, Alphabet(config.alphabet).classes):
+        if network.shape[::2] != (config.height, Alphabet(config.alphabet).classes):
             raise InputError(f"{bundle.path}: damaged; its config does not describe its recogniser")
         language = NGram.load(ngram) if ngram else bundle.ngram()
         names = Lexicon.load(lexicon) if lexicon else None
@@ -91,14 +92,14 @@ class Reader:
         height, width = image.shape
         try:
             if self._template:
-                items = self._read_form(self._template, image)
+                items = self._read_form(self._template, positive_page(image))
             elif crop:
-                reading = self._recogniser.read(image)
+                reading = read_crop(self._recogniser, image)
                 corners = ((0, 0), (width, 0), (width, height), (0, height))
                 polygon = corners[1:] + corners[:1] if reading.vertical else corners
                 items = [reading.item(polygon)] if reading.text else []
             else:
-                items = self._find(image, self._recogniser)
+                items = self._find(positive_page(image), self._recogniser)
         except InputError as error:
             raise InputError(f"{_name(source) or 'image in memory'}: {error}") from None
         return Page(_name(source), width, height, tuple(items), self.bundle.unit, number, source)

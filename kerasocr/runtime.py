@@ -1,13 +1,17 @@
-"""Running a network on one image."""
+"""Running a network on one image, in whichever format it is stored."""
 
+import itertools
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from kerasocr.preprocess import Grey
+from kerasocr.preprocess import GAP, Grey
+
+_FIRST_SIDE = 128  # pixels; a file stores a free side as 1, which some networks cannot take
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,35 @@ class Network(Protocol):
     def __call__(self, image: Grey) -> Output: ...
 
 
+class Shape(NamedTuple):
+    """The sides of a network's input, or None where they are free, and its output's channels."""
+
+    height: int | None
+    width: int | None
+    channels: int
+
+    @classmethod
+    def of(cls, given: Sequence[Any], taken: Sequence[Any]) -> "Shape":
+        """From two tensors' shapes. Formats mark a free side with None, -1 or a name."""
+        height, width = (
+            side if isinstance(side, int) and side > 0 else None for side in given[1:3]
+        )
+        return cls(height, width, taken[-1])
+
+
+class Backend(Network, Protocol):
+    """A stored network. Threads may share one."""
+
+    shape: Shape
+
+
+def open_network(path: Path, part: str) -> Backend:
+    """The recogniser or detector in a .tflite, .onnx or saved_model.pb file."""
+    if path.suffix == ".pb":
+        return SavedNetwork(path.parent, part)
+    return OnnxNetwork(path) if path.suffix == ".onnx" else LiteNetwork(path)
+
+
 class LiteNetwork:
     """A TFLite network with uint8 input. Each thread gets its own interpreter."""
 
@@ -30,7 +63,7 @@ class LiteNetwork:
         self._model = path.read_bytes()
         self._local = threading.local()
         self._local.session = _Session(self._model)
-        self.shapes = self._local.session.shapes  # the input's height and the output's channels
+        self.shape = self._local.session.shape
 
     def __call__(self, image: Grey) -> Output:
         if not hasattr(self._local, "session"):
@@ -48,17 +81,78 @@ class _Session:
             self._interpreter.get_output_details(),
         )
         self._input, self._output = given["index"], taken["index"]
-        self._quantisation = taken["quantization"]
-        self.shapes = int(given["shape"][1]), int(taken["shape"][-1])
-        self._shape = tuple(given["shape"])
+        scale, self._zero = taken["quantization"]
+        self._scale = scale or 1.0  # a float tensor has the scale 0
+        self.shape = Shape.of(given["shape_signature"].tolist(), taken["shape"].tolist())
+        self._allocate((1, self.shape.height or _FIRST_SIDE, self.shape.width or _FIRST_SIDE, 1))
+
+    def _allocate(self, shape: tuple[int, ...]) -> None:
+        self._interpreter.resize_tensor_input(self._input, shape)
         self._interpreter.allocate_tensors()
+        self._allocated = shape
 
     def run(self, batch: np.ndarray) -> Output:
-        interpreter = self._interpreter
-        if batch.shape != self._shape:
-            interpreter.resize_tensor_input(self._input, batch.shape)
-            interpreter.allocate_tensors()
-            self._shape = batch.shape
-        interpreter.set_tensor(self._input, batch)
-        interpreter.invoke()
-        return Output(interpreter.get_tensor(self._output)[0], *self._quantisation)
+        if batch.shape != self._allocated:
+            self._allocate(batch.shape)
+        self._interpreter.set_tensor(self._input, batch)
+        self._interpreter.invoke()
+        return Output(self._interpreter.get_tensor(self._output)[0], self._scale, self._zero)
+
+
+class OnnxNetwork:
+    def __init__(self, path: Path) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # the reader's own threads share the work
+        options.enable_mem_pattern = False  # it would keep a plan for every width
+        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        (given,), (taken,) = self._session.get_inputs(), self._session.get_outputs()
+        self.shape = Shape.of(given.shape, taken.shape)
+
+    def __call__(self, image: Grey) -> Output:
+        return Output(self._session.run(None, {"image": image[None, :, :, None]})[0][0])
+
+
+class SavedNetwork:
+    """One signature of a SavedModel."""
+
+    def __init__(self, folder: Path, signature: str) -> None:
+        import tensorflow as tf
+
+        self._model = tf.saved_model.load(folder)  # it owns the variables
+        self._run = self._model.signatures[signature]
+        self.shape = Shape.of(self._run.inputs[0].shape, self._run.outputs[0].shape)
+
+    def __call__(self, image: Grey) -> Output:
+        return Output(self._run(image=image[None, :, :, None])["output"].numpy()[0])
+
+
+@dataclass(frozen=True)
+class AnyWidth:
+    """Runs a recogniser of fixed width on any strip, and never squeezes it.
+
+    A short strip is padded. A long one is read in windows that overlap by half, of which each
+    answers for its middle.
+    """
+
+    network: Network
+    width: int
+    stride: int
+
+    def __call__(self, image: Grey) -> Output:
+        window, frames = self.width // self.stride, image.shape[1] // self.stride
+        starts = [*range(0, frames - window, window // 2), max(0, frames - window)]
+        seams = [0, *((a + window + b) // 2 for a, b in itertools.pairwise(starts)), frames]
+        pieces = []
+        for start, (first, last) in zip(starts, itertools.pairwise(seams), strict=True):
+            output = self.network(pad(image[:, start * self.stride :], self.width))
+            pieces.append(output.values[first - start : last - start])
+        return Output(np.concatenate(pieces), output.scale, output.zero)
+
+
+def pad(strip: Grey, width: int) -> Grey:
+    """The first `width` columns of a prepared strip, with gap after its end."""
+    return np.pad(
+        strip[:, :width], [(0, 0), (0, max(0, width - strip.shape[1]))], constant_values=GAP
+    )
