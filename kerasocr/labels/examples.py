@@ -11,6 +11,7 @@ from kerasocr.labels.records import Label, Region, Scene, report_left_out
 from kerasocr.labels.sources import read_source
 from kerasocr.layout.outlines import cut_text, has_area
 from kerasocr.metrics import Unit
+from kerasocr.polarity import positive_crop, positive_page
 from kerasocr.preprocess import Grey
 
 _LISTED = 20  # problems in one message
@@ -18,7 +19,7 @@ _LISTED = 20  # problems in one message
 
 @dataclass(frozen=True)
 class Example:
-    image: Grey  # a word or line is level, and a column is vertical
+    image: Grey  # dark on light; a word or line is level, and a column is vertical
     text: str  # normalised; empty for what a user has marked as not text
     name: str  # for messages, such as "labels.tsv, line 12"
 
@@ -84,11 +85,12 @@ def _load(label: Label) -> Example:
     image = next(pages)
     if next(pages, None) is not None:
         raise InputError(f"{label.image!s}: has several pages, so it is not one word or line")
-    return Example(image, label.text, label.name)
+    return Example(positive_crop(image), label.text, label.name)
 
 
 def _cut(scene: Scene, unit: Unit) -> list[Example]:
-    image = images.load(scene.image, scene.page_among(images.count_pages(scene.image)))
+    page = scene.page_among(images.count_pages(scene.image))
+    image = positive_page(images.load(scene.image, page))
     height, width = image.shape
     regions = [region for region in scene.regions_on(width, height) if not region.ignored]
     report_left_out([r.name for r in regions if not has_area(r.outline)], "texts with no outline")

@@ -43,7 +43,9 @@ def read_labels(path: Path, encoding: str = "utf-8") -> list[Label]:
     header = rows[start - 1].cells if start else []
     headed = [i for i, cell in enumerate(header) if cell.lower() in _TEXT_HEADINGS and i != image]
     if len(headed) > 1:
-        raise InputError(f"{rows[start - 1].name}: more than one column could be the text")
+        raise InputError(
+            f"{rows[start - 1].name}: more than one column could be the text; keep one"
+        )
     text = headed[0] if headed else int(image == 0)
     known = {image, text, *(i for i, heading in enumerate(header) if headed and heading)}
 
