@@ -51,6 +51,12 @@ def read_field(
     return item if item.text else replace(item, confidence=0.0)
 
 
+def field_crop(image: Grey) -> Grey:
+    """A field without its rules and empty space, as its one line is read."""
+    writing = _writing(_without_rules(_ink(image)))
+    return image if writing is None else _as_crop(writing, min(image.shape))
+
+
 def _ink(image: Grey) -> Grey:
     """How much darker each pixel is than the paper round it."""
     side = max(9, min(image.shape) // 3) | 1

@@ -1,7 +1,8 @@
-"""One HTML file that shows the scans and their text, with zoom and search."""
+"""One HTML file that shows the scans and their text, with zoom, search and correction."""
 
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
+from hashlib import sha256
 from importlib.resources import files
 
 import cv2
@@ -15,32 +16,46 @@ _TILE = 1024  # pixels a side
 
 
 def render(pages: Iterable[Page]) -> Iterator[str]:
-    viewer = files(__package__).joinpath("viewer.html").read_text("utf-8")
-    head, tail = viewer.split("<!-- pages -->\n")
+    viewer, correcting = (
+        files(__package__).joinpath(name).read_text("utf-8")
+        for name in ("viewer.html", "correcting.html")
+    )
+    head, tail = viewer.replace("<!-- correcting -->\n", correcting).split("<!-- pages -->\n")
     yield head
     for page in pages:
-        record = {
-            "name": printable(page.image or "image"),
-            "number": page.number,
-            "width": page.width,
-            "height": page.height,
-            "labels": [[_item(item) for item in group] for group in page.groups],
-            "tile": _TILE,
-            "levels": list(_pyramid(picture.reload(page))),
-        }
-        data = to_json(record).replace("<", "\\u003c")  # so that no text can end the element
+        data = to_json(_page(page)).replace("<", "\\u003c")  # so that no text can end the element
         yield f'<script type="application/json">{data}</script>\n'
     yield tail
 
 
-def _item(item: Item) -> dict[str, object]:
+def _page(page: Page) -> dict[str, object]:
+    pixels = picture.reload(page)
+    crop = picture.cropper(page, pixels)
     return {
+        "name": printable(page.image or "image"),
+        "number": page.number,
+        "width": page.width,
+        "height": page.height,
+        "labels": [[_item(item, crop(item)) for item in group] for group in page.groups],
+        "tile": _TILE,
+        "levels": list(_pyramid(pixels)),
+    }
+
+
+def _item(item: Item, crop: Pixels | None) -> dict[str, object]:
+    record: dict[str, object] = {
         "text": printable(item.text),
         "confidence": probability(item.confidence),
         "sure": bool(item.confidence >= picture.SURE),
         "polygon": vertices(item),
         "vertical": item.vertical,
     }
+    if crop is not None:  # lossless, as it may be trained on
+        png = cv2.imencode(".png", crop)[1].tobytes()
+        record["crop"] = b64encode(png).decode()
+        # The browser keeps corrections under this, so they outlive the file's name and place.
+        record["id"] = sha256(png + to_json(record["polygon"]).encode()).hexdigest()[:20]
+    return record
 
 
 def _pyramid(pixels: Pixels) -> Iterator[dict[str, object]]:
