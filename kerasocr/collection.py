@@ -1,18 +1,27 @@
 """One result an input in an output folder, so that a run can be stopped and taken up again."""
 
 import json
+import shutil
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count, islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from kerasocr import formats
-from kerasocr.files import staged
+from kerasocr.files import staged, walk
 from kerasocr.formats import FORMATS
 from kerasocr.results import Page
 
 INDEX = ".kerasocr-index"  # a line for each input ever planned: [stem of its results, its path]
+STAMPS = ".kerasocr-stamps"  # a line for each result ever written: [its name, *Stamp]
+
+
+class Stamp(NamedTuple):
+    origin: list[Any] | None  # the scan's size and time, and the settings that it was read with
+    checksum: int  # of the result as it was written
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,8 @@ class Job:
     folder: Path
     stem: str
     format: str
+    origin: list[Any] | None  # as a stamp would have it now; None if the scan is gone
+    stamp: Stamp | None  # from an earlier run
 
     @property
     def path(self) -> Path:
@@ -32,24 +43,50 @@ class Job:
         return self.folder / _names(self.stem, self.format)[1]
 
     @property
+    def result(self) -> Path | None:
+        return next(filter(Path.exists, (self.path, self.pages_folder)), None)
+
+    @property
     def done(self) -> bool:
-        return self.path.exists() or self.pages_folder.exists()
+        """Whether it has a result, and nothing shows that to be out of date."""
+        changed = self.origin and self.stamp and self.origin != self.stamp.origin
+        return self.result is not None and not changed
+
+    @property
+    def edited(self) -> bool:
+        """Whether its result holds someone's work, which reading again would destroy."""
+        return bool(self.result and self.stamp and checksum(self.result) != self.stamp.checksum)
 
     def save(self, pages: Iterable[Page], crs: str | None = None) -> None:
         """Write every page of the source, or nothing."""
         pages = iter(pages)
         first = list(islice(pages, 2))
         if len(first) < 2 or not FORMATS[self.format].one_page:
-            formats.save(chain(first, pages), self.path, self.format, crs=crs)
-            return
-        with staged(self.pages_folder) as scratch:
-            for page in chain(first, pages):
-                name = f"{page.number:04}{FORMATS[self.format].suffix}"
-                formats.save([page], scratch / name, self.format)
+            formats.save(chain(first, pages), result := self.path, self.format, crs=crs)
+            shutil.rmtree(self.pages_folder, ignore_errors=True)
+        else:
+            with staged(result := self.pages_folder) as scratch:
+                for page in chain(first, pages):
+                    name = f"{page.number:04}{FORMATS[self.format].suffix}"
+                    formats.save([page], scratch / name, self.format)
+                shutil.rmtree(self.pages_folder, ignore_errors=True)
+            self.path.unlink(missing_ok=True)
+        _append(self.folder / STAMPS, [[self.path.name, self.origin, checksum(result)]])
 
 
-def plan(sources: Iterable[Path], folder: str | Path, format: str) -> list[Job]:
-    """A job for each input. An input keeps its name in this folder from one run to the next."""
+def checksum(path: Path) -> int:
+    """Of a file's contents, or of those of a folder's files."""
+    total = 0
+    for file in walk(path) if path.is_dir() else [path]:
+        total = zlib.crc32(file.read_bytes(), total)
+    return total
+
+
+def plan(sources: Iterable[Path], folder: str | Path, format: str, settings: str = "") -> list[Job]:
+    """A job for each input. An input keeps its name in this folder from one run to the next.
+
+    A result is out of date once its scan or `settings` have changed.
+    """
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     home = folder.resolve()
@@ -57,7 +94,22 @@ def plan(sources: Iterable[Path], folder: str | Path, format: str) -> list[Job]:
     overlay = FORMATS["overlay"].suffix  # an earlier run's pictures are results, not inputs
     paths = [p for p in inputs if not (p.name.endswith(overlay) and p.is_relative_to(home))]
     stems = _claim(paths, folder)
-    return [Job(inputs[path], folder, stems[str(path)], format) for path in paths]
+    stamps = {name: Stamp(*stamp) for name, *stamp in _records(folder / STAMPS)}
+    jobs = []
+    for path in paths:
+        stem = stems[str(path)]
+        stamp = stamps.get(_names(stem, format)[0])
+        jobs.append(Job(inputs[path], folder, stem, format, _origin(path, settings), stamp))
+    return jobs
+
+
+def _origin(scan: Path, settings: str) -> list[Any] | None:
+    """By size and time, since a restart should not have to read terabytes of scans."""
+    try:
+        status = scan.stat()
+    except OSError:
+        return None
+    return [status.st_size, status.st_mtime_ns, zlib.crc32(settings.encode())]
 
 
 def _claim(paths: list[Path], folder: Path) -> dict[str, str]:
@@ -69,27 +121,35 @@ def _claim(paths: list[Path], folder: Path) -> dict[str, str]:
             return stems
         taken = {stem.casefold() for stem in stems.values()}
         present = {path.name.casefold() for path in folder.iterdir()}
-        lines = []
+        claims = []
         for path in new:
             for stem in _candidates(path):
                 names = (name for format in FORMATS for name in _names(stem.casefold(), format))
                 if stem.casefold() not in taken and present.isdisjoint(names):
                     break
             taken.add(stem.casefold())
-            lines.append("\n" + json.dumps([stem, str(path)]))
-        with (folder / INDEX).open("a") as index:
-            index.write("".join(lines))
+            claims.append([stem, str(path)])
+        _append(folder / INDEX, claims)
 
 
 def _read_index(index: Path) -> dict[str, str]:
     stems: dict[str, str] = {}
     owners: dict[str, str] = {}
-    for line in index.read_bytes().splitlines() if index.exists() else []:
-        with suppress(ValueError):  # a line that an interruption cut short
-            stem, path = json.loads(line)
-            if owners.setdefault(stem.casefold(), path) == path:
-                stems.setdefault(path, stem)
+    for stem, path in _records(index):
+        if owners.setdefault(stem.casefold(), path) == path:
+            stems.setdefault(path, stem)
     return stems
+
+
+def _append(log: Path, records: Iterable[list[Any]]) -> None:
+    with log.open("a") as file:
+        file.write("".join("\n" + json.dumps(record) for record in records))
+
+
+def _records(log: Path) -> Iterator[list[Any]]:
+    for line in log.read_bytes().splitlines() if log.exists() else []:
+        with suppress(ValueError):  # a line that an interruption cut short
+            yield json.loads(line)
 
 
 def _candidates(path: Path) -> Iterator[str]:

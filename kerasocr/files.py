@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -60,3 +60,9 @@ def require_new(path: str | Path) -> None:
     vacant = path.is_dir() and not any(path.iterdir()) and not path.samefile(".")
     if path.exists() and not vacant:
         raise InputError(f"{path}: already exists; choose another name or remove it")
+
+
+def require_not_input(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    """Refuse to replace a file that is being read."""
+    if any(path and Path(path).exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output}: is a file being read; choose another name")

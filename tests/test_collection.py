@@ -1,9 +1,11 @@
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from kerasocr import Page, collection
+from kerasocr.bundle import PRESETS
 
 
 def pages(job, count=1):
@@ -61,3 +63,35 @@ def test_several_pages_in_a_one_page_format(tmp_path):
     job.save(pages(job, 2))
     files = sorted(path.name for path in (tmp_path / "book.alto-pages").iterdir())
     assert job.done and files == ["0001.alto.xml", "0002.alto.xml"]
+
+
+def test_a_source_may_gain_and_lose_pages(tmp_path):
+    for count in (1, 3, 2, 1):
+        (scan := tmp_path / "book.pdf").write_text("page" * count)
+        (job,) = collection.plan([scan], tmp_path / "out", "alto")
+        assert not job.done and not job.edited
+        job.save(pages(job, count))
+        assert len(list(job.folder.rglob("*.xml"))) == count
+
+
+def test_a_changed_scan_model_or_option_is_noticed(cli, tmp_path, letter):
+    scan, result = tmp_path / "word.png", tmp_path / "out" / "word.txt"
+    model = shutil.copytree(PRESETS / "maps", tmp_path / "model")
+
+    def reads_again(*options):
+        status, _, err = cli("read", "--crops", scan, "-o", result.parent, *options)
+        assert status == 0
+        return "skipping" not in err
+
+    letter("Boston").save(scan)
+    assert reads_again() and not reads_again("--threads", 1, "--model", model)
+    letter("Chicago").save(scan)
+    assert reads_again() and result.read_text() == "Chicago\n"
+    config = model / "config.json"
+    config.write_text(config.read_text().replace('"seed": ', '"seed": 1'))
+    assert reads_again("--model", model) and not reads_again("--model", model)
+    assert reads_again("--model", model, "--greedy")
+
+    result.write_text("Chicago, Ill.")
+    status, _, err = cli("read", "--crops", scan, "-o", result.parent)
+    assert (status, "has been edited" in err, result.read_text()) == (1, True, "Chicago, Ill.")

@@ -1,18 +1,18 @@
 """Read map sheets, handwritten pages, forms, or crops of single words and lines."""
 
 import argparse
-import io
 import itertools
+import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from kerasocr import collection, formats
 from kerasocr.cli import options
 from kerasocr.cli.batch import Batch
 from kerasocr.errors import InputError
+from kerasocr.files import require_not_input
 from kerasocr.results import Page
 
 
@@ -58,15 +58,15 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{', '.join(args.inputs)}: no image found")
 
     if output and output.is_file():
-        _spare(output, [*files, args.fields, args.lexicon, args.ngram])
+        require_not_input(output, [*files, args.fields, args.lexicon, args.ngram])
+        _require_not_scan(output)
 
     limit = args.max_pixels or images.MAX_PIXELS
-    batch = Batch(
-        options.make_reader(args, n_best=args.n_best, fields=args.fields, max_pixels=limit),
-        args.crops,
-    )
+    reader = options.make_reader(args, n_best=args.n_best, fields=args.fields, max_pixels=limit)
+    batch = Batch(reader, args.crops)
     if output and to_folder:
-        _read_collection(batch, collection.plan(files, output, format), args.crs)
+        jobs = collection.plan(files, output, format, _settings(args, reader.bundle.path))
+        _read_collection(batch, jobs, args.crs)
         return int(batch.failures > 0)
     pages: Iterator[Page] = itertools.chain.from_iterable(batch.read(files))
     if format == "geojson":
@@ -80,10 +80,8 @@ def run(args: argparse.Namespace) -> int:
     return int(batch.failures > 0)
 
 
-def _spare(output: Path, inputs: list[Path | None]) -> None:
-    """Refuse to replace a file that is read, or what looks like a scan, as after `-o *.png`."""
-    if any(path and path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"{output}: is also an input; choose another name")
+def _require_not_scan(output: Path) -> None:
+    """Refuse to replace what looks like a scan, as after `-o *.png`."""
     overlay = formats.FORMATS["overlay"].suffix
     if output.suffix.lower() == ".png" and not output.name.endswith(overlay):
         raise InputError(
@@ -93,19 +91,34 @@ def _spare(output: Path, inputs: list[Path | None]) -> None:
 
 def _placeable(pages: Iterable[Page], batch: Batch, crs: str | None) -> Iterator[Page]:
     """Leave out each page whose georeferencing is at fault, rather than lose the whole file."""
+    from kerasocr.formats.geojson import place
+
     for page in pages:
         try:
-            formats.write([replace(page, items=())], io.BytesIO(), "geojson", crs=crs)
+            yield place(page, crs)
         except InputError as error:
             batch.fail(error)
-        else:
-            yield page
+
+
+def _settings(args: argparse.Namespace, model: Path) -> str:
+    """Stands for all that changes a result, other than its scan."""
+    from kerasocr.bundle import CONFIG  # it holds a checksum of each of the model's files
+
+    files = model / CONFIG, args.lexicon, args.ngram, args.fields
+    chosen = args.crops, args.charset, args.greedy, args.n_best, args.crs
+    return json.dumps([*(file and collection.checksum(file) for file in files), *chosen])
 
 
 def _read_collection(batch: Batch, jobs: list[collection.Job], crs: str | None) -> None:
-    left = [job for job in jobs if not job.done]
-    if len(left) < len(jobs):
-        print(f"skipping {len(jobs) - len(left):,} already read", file=sys.stderr)
+    if done := sum(job.done for job in jobs):
+        print(f"skipping {done:,} already read", file=sys.stderr)
+    left = []
+    for job in (job for job in jobs if not job.done):
+        if job.edited:
+            advice = "remove it to have its scan read again"
+            batch.fail(InputError(f"{job.result}: is out of date, but has been edited; {advice}"))
+        else:
+            left.append(job)
     for job, pages in zip(left, batch.read([job.source for job in left]), strict=True):
         try:
             if pages:

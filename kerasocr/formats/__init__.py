@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from kerasocr.errors import InputError
-from kerasocr.files import staged
+from kerasocr.files import require_not_input, staged
 from kerasocr.results import Page
 
 
@@ -99,6 +99,5 @@ def _only(pages: Iterable[Page], format: str) -> Page:
 
 def _sparing(path: Path, pages: Iterable[Page]) -> Iterator[Page]:
     for page in pages:
-        if Path(page.image).is_file() and path.samefile(page.image):
-            raise InputError(f"{path}: is the image being read; choose another name")
+        require_not_input(path, [page.image])
         yield page

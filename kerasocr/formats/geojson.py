@@ -1,6 +1,7 @@
 """GeoJSON (RFC 7946): a feature an item."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -10,22 +11,37 @@ from kerasocr.georeference import locate
 from kerasocr.results import Page, Point
 
 
+@dataclass(frozen=True, kw_only=True)
+class Placed(Page):
+    """A page with its items' geometries."""
+
+    geometries: list[dict[str, Any]]
+    georeferenced: bool
+
+
+def place(page: Page, crs: str | None) -> Placed:
+    """Call this before writing, to deal with a page whose georeferencing is at fault."""
+    if isinstance(page, Placed):
+        return page
+    geometries, georeferenced = locate(page, crs)
+    return Placed(**vars(page), geometries=geometries, georeferenced=georeferenced)
+
+
 def render(pages: Iterable[Page], crs: str | None) -> Iterator[str]:
     return json_array(_features(pages, crs), '{"type": "FeatureCollection", "features": ', "}")
 
 
 def _features(pages: Iterable[Page], crs: str | None) -> Iterator[dict[str, object]]:
     kinds = set()
-    for page in pages:
-        geometries, georeferenced = locate(page, crs)
-        kinds.add(georeferenced)
+    for page in (place(page, crs) for page in pages):
+        kinds.add(page.georeferenced)
         if len(kinds) > 1:
             raise InputError(
                 f"{page.image}: scans with and without georeferencing cannot share a GeoJSON file; "
                 "write to a folder instead"
             )
         labels = {group[0].group: label(group) for group in page.groups}
-        for item, geometry in zip(page.items, geometries, strict=True):
+        for item, geometry in zip(page.items, page.geometries, strict=True):
             properties = {
                 "text": item.text,
                 "confidence": probability(item.confidence),
