@@ -17,7 +17,7 @@ from kerasocr.errors import InputError
 from kerasocr.fields import read_field
 from kerasocr.forms import Template, cut_out
 from kerasocr.pages import read_page
-from kerasocr.polarity import positive_page, read_crop
+from kerasocr.polarity import positive_page, read_crop, read_scene
 from kerasocr.preprocess import Grey
 from kerasocr.recognition import Recogniser
 from kerasocr.results import Item, Page
@@ -99,7 +99,7 @@ class Reader:
                 polygon = corners[1:] + corners[:1] if reading.vertical else corners
                 items = [reading.item(polygon)] if reading.text else []
             else:
-                items = self._find(positive_page(image), self._recogniser)
+                items = read_scene(partial(self._find, recogniser=self._recogniser), image)
         except InputError as error:
             raise InputError(f"{_name(source) or 'image in memory'}: {error}") from None
         return Page(_name(source), width, height, tuple(items), self.bundle.unit, number, source)

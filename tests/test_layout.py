@@ -1,5 +1,6 @@
 from collections import Counter
 
+import cv2
 import numpy as np
 import pytest
 import shapely
@@ -14,6 +15,7 @@ from kerasocr.layout.bands import Band
 from kerasocr.layout.maps import Maps
 from kerasocr.layout.neighbours import chains, close_pairs
 from kerasocr.layout.order import reading_order
+from kerasocr.layout.outlines import enclose
 from kerasocr.layout.straighten import Margins, straighten
 
 
@@ -55,6 +57,50 @@ def test_straightening_an_upright_band_is_a_plain_crop():
     )
     column = straighten(image, band(46 + 10j, 46 + 90j, 32), none, 32)
     assert np.array_equal(column, np.rot90(image[10:90, 30:62]))
+
+
+def random_band(rng):
+    """Anywhere about (300, 300), at any angle, and straight or bent by up to 100 degrees."""
+    height, bend = (
+        rng.uniform(10, 30),
+        rng.choice([1e-4, rng.uniform(0.8, 1.75)]) * rng.choice([-1, 1]),
+    )
+    arc = np.exp(1j * bend * np.linspace(-0.5, 0.5, 12)) - 1
+    centre = arc * rng.uniform(6, 12) * height / (1j * bend)
+    return Band(300 + 300j + centre * np.exp(2j * np.pi * rng.random()), height)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_band_comes_back_from_its_outline_in_any_vertex_order(seed):
+    rng = np.random.default_rng(seed)
+    drawn = random_band(rng)
+    outline = np.roll(drawn.outline(), rng.integers(24), axis=0)[:: rng.choice([-1, 1])]
+    found = enclose(outline.tolist(), drawn.direction)
+    a, b = (shapely.Polygon(each.outline()) for each in (drawn, found))
+    assert b.buffer(1).contains(a)
+    assert a.area / b.area > 0.75
+    assert abs(found.centre[0] - drawn.centre[0]) < 0.25 * drawn.height
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_straightened_band_shows_what_lies_along_it(seed):
+    drawn = random_band(np.random.default_rng(seed))
+    image = np.zeros((600, 600), np.uint8)
+    start = drawn.part(0, drawn.length / 3)
+    cv2.fillPoly(image, [start.outline(below=-0.5).round().astype(np.int32)], 255)
+    rows, columns = np.nonzero((strip := straighten(image, drawn, Margins(0, 0, 0), 32)) > 127)
+    assert (rows.mean(), columns.mean()) / np.array(strip.shape) == pytest.approx(
+        (1 / 4, 1 / 6), abs=0.06
+    )
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_reading_order_survives_shuffling_and_tilting(seed):
+    rng = np.random.default_rng(seed)
+    turn = np.exp(1j * rng.uniform(-0.3, 0.3)) * rng.choice([1, 1j])  # rows, or columns
+    rows = rng.permutation(12)
+    spans = [np.array([rng.uniform(0, 60), rng.uniform(120, 600)]) + 35j * row for row in rows]
+    assert rows[reading_order([Band(span * turn, 20) for span in spans])].tolist() == [*range(12)]
 
 
 def test_close_pairs_agree_with_brute_force():

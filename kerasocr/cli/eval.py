@@ -52,12 +52,10 @@ def run(args: argparse.Namespace) -> int:
     if args.errors and (scenes or args.errors.suffix.lower() not in (".html", ".htm")):
         raise InputError("--errors takes a name that ends in .html, and is for crops")
     batch = Batch(reader, bool(crops))
-    rows = (
-        _score_crops(crops, batch, unit, args.errors)
-        if crops
-        else _score_scenes(scenes, batch, unit)
-    )
-    print(table(rows))
+    if crops:
+        print(table(_score_crops(crops, batch, unit, args.errors)))
+    else:
+        print(table(_score_scenes(scenes, batch, unit)))
     return int(batch.failures > 0)
 
 
