@@ -3,18 +3,20 @@
 import itertools
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from kerasocr.config import RecogniserConfig
+from kerasocr.config import POSITIONS, RecogniserConfig
 from kerasocr.data_gen.samples import CropGenerator, SceneGenerator
 from kerasocr.data_gen.targets import draw_targets
+from kerasocr.metrics import fold
 from kerasocr.preprocess import GAP, WIDTH_STEP, Grey, prepare
 from kerasocr.text import BLANK, Alphabet
 
 Batch = tuple[np.ndarray, np.ndarray]
+Batches = Callable[[np.random.Generator], Batch]
 
 _MISSES = 6  # crops that fit no row before a batch counts as full
 
@@ -61,6 +63,31 @@ class CropBatches:
             frames = len(crop.text) + sum(a == b for a, b in itertools.pairwise(crop.text))
             if frames * self.config.stride <= image.shape[1] and len(crop.text) <= max_length:
                 return image, crop.text
+
+
+@dataclass(frozen=True)
+class PositionBatches:
+    """For a softmax at each position: images of one size, and labels (count, positions).
+
+    Labels are folded, as the map paper's are, unless the alphabet has capitals.
+    """
+
+    generator: CropGenerator
+    config: RecogniserConfig  # with a `width`
+    count: int = 128
+    positions: int = POSITIONS
+
+    def __call__(self, rng: np.random.Generator) -> Batch:
+        alphabet = Alphabet(self.config.alphabet)
+        images: list[Grey] = []
+        labels = np.full((self.count, self.positions), BLANK, np.int32)
+        while len(images) < self.count:
+            crop = self.generator(rng)
+            text = crop.text if "A" in alphabet else fold(crop.text, "word")
+            if len(text) <= self.positions and all(character in alphabet for character in text):
+                labels[len(images), : len(text)] = alphabet.encode(text)
+                images.append(prepare(crop.strip, self.config))
+        return np.stack(images)[..., None], labels
 
 
 def echoed(batches: Iterable[Batch], times: float, memory: int = 300) -> Iterator[Batch]:

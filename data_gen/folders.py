@@ -1,7 +1,7 @@
 """Writing generated samples to a folder, with their labels and a contact sheet."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ from kerasocr.files import require_new, staged
 from kerasocr.labels import label_line
 from kerasocr.preprocess import Grey, resize
 
+Restyle = Callable[[list, np.random.Generator], list]
+
 _SHEET_WIDTH, _SHEET_GAP = 1280, 6
 
 
@@ -24,9 +26,11 @@ class _Encoded:
 
     generator: CropGenerator | SceneGenerator
     count: int
+    restyle: Restyle | None
 
     def __call__(self, rng: np.random.Generator) -> list[tuple[Any, bytes]]:
         samples = [self.generator(rng) for _ in range(self.count)]
+        samples = self.restyle(samples, rng) if self.restyle else samples
         return [(sample, cv2.imencode(".png", sample.image)[1].tobytes()) for sample in samples]
 
 
@@ -37,15 +41,16 @@ def write_folder(
     seed: int,
     workers: int,
     scenes: bool,
+    restyle: Restyle | None = None,
 ) -> None:
     """Crops get labels.tsv, and scenes get words.json in the ICDAR MapText format."""
     from tqdm import tqdm
 
     require_new(folder)
     chunk, shown = (1, 9) if scenes else (100, 150)
-    chunks = generate(
-        _Encoded(generator, chunk), seed, range(-(-count // chunk)), workers if count > chunk else 0
-    )
+    if restyle or count <= chunk:  # a painter uses every core by itself
+        workers = 0
+    chunks = generate(_Encoded(generator, chunk, restyle), seed, range(-(-count // chunk)), workers)
     samples = (sample for chunk in chunks for sample in chunk)
     labels, thumbnails = [], []
     with staged(folder) as scratch:

@@ -38,6 +38,7 @@ ALPHABET = (
     " " + string.digits + string.ascii_letters + string.punctuation
     + GREEK + SIGNS + HIRAGANA + KATAKANA + KANJI
 )  # fmt: skip
+COMMON = ALPHABET[: ALPHABET.index("弌")] + "々"  # less level 2 of JIS: about the paper's classes
 
 SMALL_KANA = dict(
     zip(

@@ -1,6 +1,6 @@
 """The range of handwriting. Lengths are in ems, a kanji's height; angles are in radians."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kerasocr.data_gen.dice import Range
 from kerasocr.data_gen.scanning import Scanner
@@ -137,4 +137,8 @@ PAPER = LineStyle(
     low_resolution_chance=0,
 )
 
-STYLES = {"full": LineStyle(), "paper": PAPER}
+_UNDISTORTED = replace(
+    PAPER.distortion, shear=0, rotation=0, scale=0, translation=0, line_rotation=0
+)
+
+STYLES = {"full": LineStyle(), "paper": PAPER, "none": replace(PAPER, distortion=_UNDISTORTED)}

@@ -127,6 +127,12 @@ class MapSheets:
             scan(dice, self._overprint(dice, text, ground, unit), 1, style.scanner), groups
         )
 
+    def bare(self) -> "MapSheets":
+        """The same labels, without terrain: the text layer of style transfer."""
+        scanner = replace(self.style.scanner, negative_chance=0)
+        style = replace(self.style, scanner=scanner, terrain=(1e-9, 1e-9))
+        return MapSheets(self.words.bare(), self.size, style)
+
     def _add_label(
         self,
         dice: Dice,

@@ -1,8 +1,9 @@
 """The map word generator."""
 
+import copy
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -59,6 +60,17 @@ class WordStyle:
     background_chance: float = 0.3
     wear_chance: float = 0.4
     scale: Range = (0.36, 1.0)
+
+
+# Words with none of a map's distractors, as the map paper's network first learnt them.
+PLAIN = WordStyle(
+    terrain_chance=0,
+    neighbour_chance=0,
+    street_chance=0,
+    town_chance=0,
+    ring_chance=0,
+    background_chance=0,
+)
 
 
 class MapWords:
@@ -173,16 +185,28 @@ class MapWords:
             return word
         return shade(word, smooth_field(dice, word.shape, dice.log_span((2, 16)), 215, 55))
 
-    def _surroundings(self, dice: Dice, shape: tuple[int, ...], text: str) -> Grey:
-        style, (height, width) = self.style, shape
+    def ground(self, dice: Dice, shape: tuple[int, ...], zoom: float = 1) -> Grey:
+        """The ink of the terrain round a word, shrunk `zoom` times."""
+        style = self.style
         if dice.chance(style.terrain_chance):
-            ink = patch(dice, dice.choice(self._terrain), shape, dice.log_span((0.7, 1.4)))
+            ink = patch(dice, dice.choice(self._terrain), shape, zoom * dice.log_span((0.7, 1.4)))
             ink = cv2.convertScaleAbs(ink, alpha=dice.span(style.terrain_tone))
         else:
             ink = np.zeros(shape, np.uint8)
         if self.backgrounds and dice.chance(style.background_chance):
-            real = patch(dice, dice.choice(self.backgrounds), shape, dice.uniform(0.35, 0.9))
+            real = patch(dice, dice.choice(self.backgrounds), shape, zoom * dice.uniform(0.35, 0.9))
             ink = cv2.addWeighted(ink, dice.random(), real, dice.uniform(0.3, 1.1), 0)
+        return ink
+
+    def bare(self) -> "MapWords":
+        """The same words, dark on light and without terrain: the text layer of style transfer."""
+        bare, scanner = copy.copy(self), replace(self.style.scanner, negative_chance=0)
+        bare.style = replace(self.style, scanner=scanner, terrain_chance=0)
+        bare.backgrounds, bare._neighbours = [], self._neighbours
+        return bare
+
+    def _surroundings(self, dice: Dice, shape: tuple[int, ...], text: str) -> Grey:
+        style, (height, width), ink = self.style, shape, self.ground(dice, shape)
         if dice.chance(style.neighbour_chance):
             self._add_neighbour(dice, ink)
         if text.isdigit() and len(text) < 4 and dice.chance(style.ring_chance):

@@ -9,8 +9,12 @@ from collections.abc import Sequence
 
 from kerasocr.errors import InputError
 
-_COMMANDS = ("read", "eval", "demo", "synth", "patterns", "train", "lm")
-_TRAIN_EXTRA = {"fontTools", "keras", "skimage", "tensorboard", "tensorflow"}
+_COMMANDS = ("read", "eval", "demo", "synth", "style", "patterns", "train", "lm", "export")
+_EXTRAS = {  # the least extra that brings each package
+    **dict.fromkeys(("fontTools", "keras", "skimage", "tensorboard", "tensorflow"), "train"),
+    **dict.fromkeys(("onnx", "tf2onnx"), "export"),
+    "onnxruntime": "onnx",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,9 +35,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         report(error)
     except ModuleNotFoundError as error:
-        if (package := str(error.name).split(".")[0]) not in _TRAIN_EXTRA:
+        if (package := str(error.name).split(".")[0]) not in _EXTRAS:
             raise
-        report(f'this needs {package}; in the checkout, run: pip install ".[train]"')
+        extra = "export" if argv[0] == "export" else _EXTRAS[package]
+        report(f'this needs {package}; in the checkout, run: pip install ".[{extra}]"')
     except BrokenPipeError:
         os.dup2(
             os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()

@@ -8,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from kerasocr.data_gen.handwriting.lines import HandwrittenLines
     from kerasocr.data_gen.maps.words import MapWords
     from kerasocr.reader import Reader
+    from kerasocr.training.recipes import Recipe
 
 CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
@@ -28,6 +30,12 @@ def at_least(lowest: float, kind: type = int) -> Callable[[str], Any]:
         return value
 
     return number
+
+
+def share(text: str) -> float:
+    if not 0 <= (value := float(text)) <= 1:
+        raise argparse.ArgumentTypeError("must be from 0 to 1")
+    return value
 
 
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
@@ -70,6 +78,14 @@ def without_native_messages() -> Iterator[None]:
         os.close(saved)
 
 
+def import_keras() -> None:
+    """oneDNN trains twice as fast. It is off by default on AVX2, and can hang on one core."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", str(int(CORES > 1)))
+    with without_native_messages():
+        import keras  # noqa: F401
+
+
 def add_generator_options(parser: argparse.ArgumentParser) -> None:
     paths: dict[str, Any] = {
         "metavar": "PATH",
@@ -90,19 +106,19 @@ def add_generator_options(parser: argparse.ArgumentParser) -> None:
     add("--fonts", **paths, help="more fonts, or folders of them")
     add("--text", **paths, help="word lists for maps, or corpora for handwriting")
     add("--backgrounds", **paths, help="maps: scans without text, to print words over")
+    add("--style", help="maps: a file from `kerasocr style`, or maps for the shipped one")
     add("--patterns", **paths, help="handwriting: stroke files, folders of images, or packs")
     add(
         "--max-length",
         metavar="N",
         type=at_least(1),
-        default=12,
-        help="handwriting: characters in a line (default: 12)",
+        help="handwriting: characters in a line (default: 12, or the recipe's)",
     )
     add(
         "--distortion",
-        choices=("full", "paper"),
+        choices=("full", "paper", "none"),
         default="full",
-        help="handwriting: ours, or the paper's plain setting",
+        help="handwriting: ours, the paper's affine maps, or none",
     )
 
 
@@ -120,17 +136,22 @@ def make_map_words(args: argparse.Namespace) -> "MapWords":
     return words
 
 
-def make_lines(args: argparse.Namespace) -> "HandwrittenLines":
+def make_lines(args: argparse.Namespace, recipe: "Recipe | None" = None) -> "HandwrittenLines":
     from kerasocr.data_gen.handwriting.lines import HandwrittenLines
     from kerasocr.data_gen.handwriting.styles import STYLES
+    from kerasocr.training.recipes import RECIPES
 
-    if args.backgrounds:
-        raise InputError("--backgrounds is for maps, not for handwriting")
+    if args.backgrounds or args.style:
+        raise InputError("--backgrounds and --style are for maps, not for handwriting")
+    recipe = recipe or RECIPES["handwriting"]
+    config, style = recipe.family.recogniser, STYLES[args.distortion]
     lines = HandwrittenLines(
         args.fonts + args.patterns,
         args.text,
-        style=STYLES[args.distortion],
-        max_length=args.max_length,
+        config.alphabet,
+        style if config.columns else replace(style, vertical_chance=0),
+        config.height,
+        args.max_length or recipe.max_length,
     )
     if skipped := lines.text.skipped:
         commonest = ", ".join(

@@ -2,8 +2,8 @@
 
 import argparse
 import sys
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from kerasocr.cli import options
 from kerasocr.files import require_new
@@ -30,14 +30,21 @@ def run(args: argparse.Namespace) -> int:
     from kerasocr.data_gen.folders import write_folder
 
     require_new(args.output)
-    write_folder(
-        _generator(args), args.output, args.count, args.seed, args.workers, args.kind in _SCENES
-    )
+    generator, restyle = _generator(args), None
+    if args.style:
+        options.import_keras()
+        from kerasocr.data_gen.style.painter import Style
+        from kerasocr.data_gen.style.stage import Restyler
+
+        restyle = Restyler(Style.load(args.style), getattr(generator, "words", generator))
+        generator = generator.bare()
+    scenes = args.kind in _SCENES
+    write_folder(generator, args.output, args.count, args.seed, args.workers, scenes, restyle)
     print(f"wrote {args.count:,} images to {args.output}", file=sys.stderr)
     return 0
 
 
-def _generator(args: argparse.Namespace) -> Callable:
+def _generator(args: argparse.Namespace) -> Any:
     from kerasocr.data_gen.handwriting.pages import WHOLE_PAGE, HandwrittenPages
     from kerasocr.data_gen.maps.sheets import WHOLE_SHEET, MapSheets
 

@@ -1,7 +1,6 @@
 """Train a network on generated data, and write a bundle."""
 
 import argparse
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -14,12 +13,21 @@ from kerasocr.files import read_text, require_new
 if TYPE_CHECKING:
     from kerasocr.training.recipes import Recipe
 
+_RECIPES = "maps handwriting map-detector page-detector char23 dcrn dcrn-os dcrn-ofs".split()
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, amount = parser.add_argument, options.at_least(0, float)
-    add("recipe", choices=("maps", "handwriting", "map-detector", "page-detector"))
+    add("recipe", choices=_RECIPES)
     add("-o", "--output", metavar="BUNDLE", type=Path, required=True, help="a new folder")
     add("--minutes", metavar="N", type=amount, default=60, help="time to train for (default: 60)")
+    add("--steps", metavar="N", type=options.at_least(1), help="steps, in place of --minutes")
+    add(
+        "--width",
+        metavar="F",
+        type=options.at_least(0.01, float),
+        help="share of a new recogniser's channels, such as 0.25",
+    )
     add("--from", metavar="M", dest="start", help="a preset or bundle to start from")
     add("--base", metavar="M", help="gives what is not trained (default: --from, or the preset)")
     add("--ngram", metavar="FILE", type=Path, help="an n-gram in place of the base's")
@@ -30,6 +38,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=[],
         help="real crops, to score, tune and calibrate on",
+    )
+    add(
+        "--styled-share",
+        metavar="F",
+        type=options.share,
+        help="of the generated data, to give --style (default: the recipe's, or 0.25 with --style)",
     )
     add("--batch", metavar="N", type=options.at_least(1), help="rows of crops, or scenes")
     add(
@@ -51,12 +65,17 @@ def run(args: argparse.Namespace) -> int:
     from kerasocr.data_gen.samples import Crop
     from kerasocr.decoding import NGram
     from kerasocr.labels import read_labels
+    from kerasocr.training.job import Job
     from kerasocr.training.recipes import RECIPES
 
     require_new(args.output)
     if not args.minutes and not args.start:
         raise InputError("--minutes 0 only converts and calibrates, so it needs --from")
     recipe = RECIPES[args.recipe]
+    if args.width:
+        if args.start or recipe.part == "detector":
+            raise InputError("--width is for a new recogniser, so not for --from or a detector")
+        recipe = recipe.narrowed(args.width)
     if args.validation and recipe.part == "detector":
         raise InputError(
             "--validation takes crops, so it is for recognisers; score a detector with eval"
@@ -72,10 +91,22 @@ def run(args: argparse.Namespace) -> int:
         "credits": tuple(read_text(args.credits).splitlines()) if args.credits else (),
         "generator": _generator(args, recipe),
     }
-    names = "output", "minutes", "seed", "workers", "batch", "echo", "learning_rate", "precision"
+    names = (
+        "output",
+        "minutes",
+        "steps",
+        "style",
+        "styled_share",
+        "seed",
+        "workers",
+        "batch",
+        "echo",
+        "learning_rate",
+        "precision",
+    )
 
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-    from kerasocr.training.trainer import Job, train  # slow, so after the inputs are checked
+    options.import_keras()
+    from kerasocr.training.trainer import train  # slow, so after the inputs are checked
 
     bundle = train(
         Job(
@@ -97,5 +128,5 @@ def _generator(args: argparse.Namespace, recipe: "Recipe") -> Callable:
     if recipe.family.unit == "word":
         words = options.make_map_words(args)
         return words if recipe.part == "recogniser" else MapSheets(words, recipe.width)
-    lines = options.make_lines(args)
+    lines = options.make_lines(args, recipe)
     return lines if recipe.part == "recogniser" else HandwrittenPages(lines, recipe.width)

@@ -37,7 +37,7 @@ def build_char23(config: RecogniserConfig) -> keras.Model:
 
 @keras.saving.register_keras_serializable("kerasocr")
 def position_loss(labels: Tensor, logits: Tensor) -> Tensor:
-    """The sum of `build_char23`'s softmax losses. Labels are (batch, 23), padded with blanks."""
+    """The sum of the softmax losses at each position. Labels are padded with blanks."""
     logits = ops.cast(logits[:, ::2], "float32")
     return ops.sum(ops.sparse_categorical_crossentropy(labels, logits, from_logits=True), axis=1)
 
@@ -49,17 +49,15 @@ def build_dcrn(config: RecogniserConfig) -> keras.Model:
     for width in config.widths:
         x = ops.leaky_relu(conv_norm(x, width), 0.1)
         x = ops.leaky_relu(layers.MaxPooling2D()(conv_norm(x, width)), 0.1)
-    columns = layers.Permute((2, 1, 3))(x)
-    frames = layers.Reshape((-1, x.shape[1] * x.shape[3]))(columns)
-    return keras.Model(image, _recurrent(frames, config), name="dcrn")
+    return keras.Model(image, _recurrent(x, config), name="dcrn")
 
 
 def build_character_cnn(config: RecogniserConfig) -> keras.Model:
-    """The CNN of the sliding windows, as a classifier of isolated characters 96 pixels square."""
+    """The CNN of the sliding windows, as a classifier of isolated characters at one position."""
     image = keras.Input((config.height, config.height, 1), name="image")
     x = layers.Flatten()(_window_cnn(config, dense=True)(image))
     logits = layers.Dense(len(config.alphabet) + 1, name="classifier")(x)
-    return keras.Model(image, logits, name="characters")
+    return keras.Model(image, logits[:, None], name="characters")
 
 
 def build_windowed_dcrn(config: RecogniserConfig) -> keras.Model:
@@ -71,11 +69,18 @@ def build_windowed_dcrn(config: RecogniserConfig) -> keras.Model:
     cnn = _window_cnn(config, dense=config.architecture == "dcrn-os")
     cnn.trainable = False
     x = cnn(layers.ZeroPadding2D((0, (config.height - config.stride) // 2))(image))
-    return keras.Model(image, _recurrent(ops.squeeze(x, 1), config), name="windowed_dcrn")
+    return keras.Model(image, _recurrent(x, config), name="windowed_dcrn")
+
+
+def adopt_character_cnn(windowed: keras.Model, characters: keras.Model) -> None:
+    """Copy the pre-trained layers that a windowed network keeps."""
+    target, source = (model.get_layer("windows") for model in (windowed, characters))
+    for kept, trained in zip(target.weights, source.weights, strict=False):
+        kept.assign(trained)
 
 
 def _window_cnn(config: RecogniserConfig, dense: bool) -> keras.Model:
-    """Gives (batch, 1, windows, features), with a window every `config.stride` pixels."""
+    """Gives a column of features for each window, with one every `config.stride` pixels."""
     image = keras.Input((config.height, None, 1))
     x = layers.Rescaling(1 / 255)(image)
     for width, kernel in zip(config.widths, _WINDOW_KERNELS, strict=True):
@@ -86,14 +91,15 @@ def _window_cnn(config: RecogniserConfig, dense: bool) -> keras.Model:
         x = ops.relu(conv_norm(x, config.embedding, 1))
     else:
         x = ops.concatenate([x[:, :, i : (i + 1 - side) or None : step] for i in range(side)], 1)
-        x = layers.Reshape((1, -1, side * side * x.shape[3]))(layers.Permute((2, 1, 3))(x))
     return keras.Model(image, x, name="windows")
 
 
 def _recurrent(x: Tensor, config: RecogniserConfig) -> Tensor:
+    """Each column of features is a frame. Skips round the BLSTM layers let CTC learn sooner."""
+    x = ops.squeeze(conv_norm(x, 2 * config.sequence_width, (x.shape[1], 1), padding="valid"), 1)
     for _ in range(config.sequence_depth):
-        x = layers.Bidirectional(layers.LSTM(config.sequence_width, return_sequences=True))(x)
-        x = layers.Dropout(_DROPOUT)(x)
+        branch = layers.Bidirectional(layers.LSTM(config.sequence_width, return_sequences=True))(x)
+        x = x + layers.Dropout(_DROPOUT)(branch)
     return layers.Dense(len(config.alphabet) + 1, name="classifier")(x)
 
 

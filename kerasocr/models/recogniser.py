@@ -19,7 +19,7 @@ def build_recogniser(config: RecogniserConfig, gaps: bool = True) -> keras.Model
     """Map prepared crops (batch, height, width, 1), 0 to 255, to logits (batch, frames, classes).
 
     With `gaps`, columns of zeros stay zero in every layer of the residual network. Each crop in a
-    padded or packed row then gives exactly what it gives alone. The weights are the same either way.
+    padded or packed row then gives exactly what it gives alone. The weights are the same.
     """
     if config.architecture != "residual":
         return _PAPERS[config.architecture](config)

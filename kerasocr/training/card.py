@@ -1,8 +1,20 @@
 """A bundle's model card."""
 
+import subprocess
+from pathlib import Path
+
 from kerasocr.bundle import CARD, Bundle
 
 _SHIPPED_DATA = "The asset packs of kerasocr; its NOTICE.md gives their sources and licences."
+
+
+def source_commit() -> str:
+    """The commit of the checkout that this code runs from; empty if it was installed."""
+    checkout = Path(__file__).parents[2]
+    if not (checkout / ".git").exists():
+        return ""
+    command = ["git", "describe", "--always", "--dirty"]
+    return subprocess.run(command, cwd=checkout, capture_output=True, text=True).stdout.strip()
 
 
 def write_card(bundle: Bundle, name: str) -> None:
@@ -15,11 +27,11 @@ def write_card(bundle: Bundle, name: str) -> None:
         "",
         "## Training",
         "",
-        "| network | samples | minutes | device | seed | command |",
-        "|---|---|---|---|---|---|",
+        "| network | samples | minutes | device | seed | commit | command |",
+        "|---|---|---|---|---|---|---|",
         *(
             f"| {run.part} | {run.samples:,} | {run.minutes:.1f} | {run.device} | {run.seed} "
-            f"| `{run.command}` |"
+            f"| {run.commit} | `{run.command}` |"
             for run in bundle.runs
         ),
         "",

@@ -10,7 +10,7 @@ from kerasocr.models.blocks import Tensor
 
 _MOMENTUM = 0.95
 _QUINTIC = 3.4445, -4.7750, 2.0315
-_MIN_SIDE = 16  # thinner kernels, like vectors and the classifier, are left to AdamW
+_MIN_SIDE = 16  # thinner kernels, like other layers and the classifier, are left to AdamW
 
 
 class Muon(keras.optimizers.AdamW):
@@ -44,7 +44,8 @@ def _name(variable: Any) -> str:
 
 def _is_matrix(variable: Any) -> bool:
     sides = math.prod(variable.shape[:-1]), variable.shape[-1]
-    return min(sides) >= _MIN_SIDE and "classifier" not in _name(variable)
+    convolution = len(variable.shape) == 4
+    return convolution and min(sides) >= _MIN_SIDE and "classifier" not in _name(variable)
 
 
 def _orthogonalise(matrix: Tensor) -> Tensor:

@@ -1,13 +1,28 @@
 """A bundle's networks as Keras models."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import keras
 import numpy as np
 
 from kerasocr import models
 from kerasocr.bundle import Bundle, Part, weights_name
+from kerasocr.config import RecogniserConfig
 from kerasocr.preprocess import Grey
 from kerasocr.recognition import Recogniser
 from kerasocr.runtime import Output
+
+
+@contextmanager
+def precision(policy: str) -> Iterator[None]:
+    """Build layers with this dtype policy."""
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(policy)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)
 
 
 def build(bundle: Bundle, part: Part, gaps: bool = True) -> keras.Model:
@@ -25,19 +40,21 @@ def load(bundle: Bundle, part: Part, gaps: bool = True) -> keras.Model:
 
 
 class KerasRecogniser:
-    """Runs a recogniser with gaps on one crop, padded so that few shapes need compiling."""
+    """Runs a recogniser on one crop. One with gaps is padded, so that few shapes need compiling."""
 
-    def __init__(self, model: keras.Model, stride: int) -> None:
-        self._model, self._stride = model, stride
+    def __init__(self, model: keras.Model, config: RecogniserConfig) -> None:
+        self._model, self._config = model, config
 
     def __call__(self, image: Grey) -> Output:
-        width = image.shape[1]
-        padded = np.pad(image, [(0, 0), (0, max(128, 1 << (width - 1).bit_length()) - width)])
-        logits = self._model.predict_on_batch(padded[None, :, :, None].astype(np.float32))
-        return Output(logits[0, : width // self._stride].astype(np.float32))
+        width, frames = image.shape[1], None
+        if self._config.architecture == "residual":
+            image = np.pad(image, [(0, 0), (0, max(128, 1 << (width - 1).bit_length()) - width)])
+            frames = width // self._config.stride
+        logits = self._model.predict_on_batch(image[None, :, :, None].astype(np.float32))
+        return Output(logits[0, :frames].astype(np.float32))
 
 
 def float_recogniser(bundle: Bundle) -> Recogniser:
     """Reads as the bundle does, but with its Keras network in place of the int8 one."""
-    network = KerasRecogniser(load(bundle, "recogniser"), bundle.recogniser.stride)
+    network = KerasRecogniser(load(bundle, "recogniser"), bundle.recogniser)
     return Recogniser.of(bundle, network, ngram=bundle.ngram())

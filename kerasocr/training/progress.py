@@ -1,4 +1,4 @@
-"""A run's clock: the time budget, the learning rate that follows it, logs and checkpoints."""
+"""A run's clock: the budget, the learning rate that follows it, logs and checkpoints."""
 
 import math
 import time
@@ -19,6 +19,20 @@ _DECAY = 0.6  # share of the budget over which the rate falls to zero
 _STEPS_A_TICK = 10  # touching the model makes JAX hand its state back, so it is not done each step
 _CHECKPOINT_SECONDS = 60
 _VALIDATIONS = 8  # in one run
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Steps if they are given, or else minutes."""
+
+    minutes: float
+    steps: int | None = None
+
+    def spent(self, run: "Checkpoint") -> float:
+        return run.steps / self.steps if self.steps else run.seconds / (60 * self.minutes)
+
+    def share(self, share: float) -> "Budget":
+        return Budget(self.minutes * share, self.steps and math.ceil(self.steps * share))
 
 
 @dataclass
@@ -49,25 +63,24 @@ def _variables(model: keras.Model) -> list[keras.Variable]:
 
 
 class Progress(keras.callbacks.Callback):
-    """Stops `fit` after `minutes` of training. Compiling the first step is not counted."""
+    """Stops `fit` when the budget is spent. Compiling the first step is not counted."""
 
     def __init__(
         self,
-        minutes: float,
+        budget: Budget,
         learning_rate: float,
         checkpoint: Checkpoint,
         logs: Path,
         validate: Callable[[], dict[str, float]] | None = None,
     ) -> None:
         super().__init__()
-        self._budget, self._peak_rate, self._checkpoint = 60 * minutes, learning_rate, checkpoint
+        self._budget, self._peak_rate, self._checkpoint = budget, learning_rate, checkpoint
         self._validate, self._writer = validate, Writer(str(logs))
         self._first_step, self._last_time = checkpoint.steps, 0.0
-        self._saved = self._validated = checkpoint.seconds
+        self._saved, self._validated = checkpoint.seconds, budget.spent(checkpoint)
         self._shown: dict[str, float] = {}
         self._bar = tqdm(
-            total=math.ceil(self._budget),
-            unit="s",
+            total=1000,
             mininterval=2,
             bar_format="{l_bar}{bar}| {remaining} left{postfix}",
         )
@@ -76,23 +89,22 @@ class Progress(keras.callbacks.Callback):
         run, now = self._checkpoint, time.monotonic()
         if run.steps > self._first_step + 1:
             run.seconds += now - self._last_time
-        self._last_time, left = now, 1 - run.seconds / self._budget
+        self._last_time, left = now, 1 - self._budget.spent(run)
         if (run.steps - self._first_step) % _STEPS_A_TICK == 0 or left <= 0:
             share = min((run.steps + _STEPS_A_TICK) / _WARM_UP_STEPS, 1, max(0, left) / _DECAY)
             self.model.optimizer.learning_rate = self._peak_rate * share
             self.model.stop_training = left <= 0
-            self._bar.update(min(int(run.seconds), self._bar.total) - self._bar.n)
+            self._bar.update(round(self._bar.total * (1 - max(0, left))) - self._bar.n)
         run.steps += 1
 
     def on_epoch_end(self, epoch: int, logs: dict | None = None) -> None:
         run, scores = self._checkpoint, dict(logs or {})
         if not math.isfinite(scores["loss"]):
             raise InputError("the loss is no longer a number; lower --learning-rate")
-        if self._validate and run.seconds - self._validated > max(
-            _CHECKPOINT_SECONDS, self._budget / _VALIDATIONS
-        ):
+        due = run.seconds - self._saved > _CHECKPOINT_SECONDS
+        if self._validate and due and self._budget.spent(run) - self._validated > 1 / _VALIDATIONS:
             scores |= {f"val_{name}": value for name, value in self._validate().items()}
-            self._validated = run.seconds
+            self._validated = self._budget.spent(run)
         for name, value in scores.items():
             self._writer.add_scalar(name, value, run.steps)
         self._writer.flush()
@@ -105,7 +117,7 @@ class Progress(keras.callbacks.Callback):
             },
             refresh=False,
         )
-        if run.seconds - self._saved > _CHECKPOINT_SECONDS or self.model.stop_training:
+        if due or self.model.stop_training:
             run.save(self.model)
             self._saved = run.seconds
 

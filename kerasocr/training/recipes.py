@@ -1,6 +1,8 @@
 """What each recipe trains, and on what."""
 
-from dataclasses import dataclass, field
+import math
+import string
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from kerasocr.bundle import Part
@@ -12,7 +14,7 @@ from kerasocr.decoding import DecoderSettings
 
 @dataclass(frozen=True)
 class Family:
-    """The networks and decoder of a preset."""
+    """The networks and decoder that recipes train. `preset` gives what they do not."""
 
     preset: str
     unit: Literal["word", "line"]
@@ -21,6 +23,7 @@ class Family:
     detector: DetectorConfig = field(
         default=DetectorConfig(widths=(8, 24, 64, 96, 128), depths=(0, 1, 2, 2, 3))
     )
+    ngram: bool = True  # whether it decodes with the preset's
 
 
 MAPS = Family(
@@ -57,6 +60,34 @@ HANDWRITING = Family(
     DecoderSettings(lm_weight=0.6, length_bonus=2.7, lm_give_up=-6.5, end_weight=0),
 )
 
+# The papers' networks, at full size.
+CHAR23 = Family(
+    "maps",
+    "word",
+    RecogniserConfig(
+        string.ascii_lowercase + string.digits,
+        height=32,
+        width=100,
+        stride=2,
+        widths=(64, 128, 256, 512, 512),
+        sequence_width=4096,
+        sequence_depth=2,
+        architecture="char23",
+    ),
+    DecoderSettings(),
+    ngram=False,
+)
+DCRN = replace(
+    HANDWRITING,
+    recogniser=RecogniserConfig(
+        japanese.COMMON, height=64, stride=16, widths=(32, 64, 128, 256), architecture="dcrn"
+    ),
+    decoder=DecoderSettings(lm_weight=0.8, length_bonus=3.2, end_weight=0),
+)
+_WINDOWED = replace(DCRN.recogniser, height=96, stride=32, widths=(32, 32, 64, 64), embedding=400)
+DCRN_OS = replace(DCRN, recogniser=replace(_WINDOWED, architecture="dcrn-os"))
+DCRN_OFS = replace(DCRN, recogniser=replace(_WINDOWED, architecture="dcrn-ofs"))
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -65,6 +96,22 @@ class Recipe:
     width: int  # pixels of a row of crops, or of a side of a scene
     gpu_batch: int  # rows or scenes; a CPU takes an eighth
     learning_rate: float = 4e-3
+    fine_tuning_rate: float = 1e-4  # the full rate undoes more than a short run can mend
+    fine_tuning_batch: int | None = None
+    styled_share: float = 0  # of the generated samples
+    max_length: int = 12  # characters in a generated line
+
+    def narrowed(self, factor: float) -> "Recipe":
+        """With `factor` times the channels in the recogniser's convolutions and dense layers."""
+
+        def scale(channels: int) -> int:
+            return 8 * math.ceil(channels * factor / 8)
+
+        config = self.family.recogniser
+        config = replace(config, widths=tuple(map(scale, config.widths)))
+        if not config.architecture.startswith("dcrn"):  # the BLSTM keeps its 128 units
+            config = replace(config, sequence_width=scale(config.sequence_width))
+        return replace(self, family=replace(self.family, recogniser=config))
 
 
 RECIPES = {
@@ -72,4 +119,10 @@ RECIPES = {
     "handwriting": Recipe(HANDWRITING, "recogniser", width=512, gpu_batch=128),
     "map-detector": Recipe(MAPS, "detector", width=384, gpu_batch=24),
     "page-detector": Recipe(HANDWRITING, "detector", width=384, gpu_batch=16),
+    "char23": Recipe(
+        CHAR23, "recogniser", 100, gpu_batch=1024, fine_tuning_rate=5e-5, fine_tuning_batch=450
+    ),
+    "dcrn": Recipe(DCRN, "recogniser", width=448, gpu_batch=128, max_length=8),
+    "dcrn-os": Recipe(DCRN_OS, "recogniser", width=672, gpu_batch=128, max_length=8),
+    "dcrn-ofs": Recipe(DCRN_OFS, "recogniser", width=672, gpu_batch=128, max_length=8),
 }

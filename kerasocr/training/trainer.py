@@ -1,73 +1,34 @@
 """Training one network of a bundle."""
 
-import contextlib
-import itertools
 import shutil
-import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import keras
-import numpy as np
 
 from kerasocr import models
 from kerasocr.bundle import NGRAM, Bundle, Part, Run, network_name, weights_name
-from kerasocr.data_gen.batches import Batch, CropBatches, SceneBatches, echoed
-from kerasocr.data_gen.samples import Crop
-from kerasocr.data_gen.workers import generate, seeded
-from kerasocr.decoding import NGram
+from kerasocr.data_gen.workers import seeded
 from kerasocr.errors import InputError
 from kerasocr.files import require_new, staged
 from kerasocr.models.devices import accelerator
 from kerasocr.preprocess import prepare
 from kerasocr.runtime import LiteNetwork
-from kerasocr.training import networks, tuning
-from kerasocr.training.card import write_card
-from kerasocr.training.muon import Muon
-from kerasocr.training.progress import Checkpoint, Progress
-from kerasocr.training.recipes import Recipe
+from kerasocr.training import lessons, networks, tuning
+from kerasocr.training.card import source_commit, write_card
+from kerasocr.training.fitting import Feed, fit
+from kerasocr.training.job import Job
 
-_STEPS_AN_EPOCH = 50
-_FINE_TUNING = 0.025  # of the learning rate; the full rate undoes more than a short run can mend
 _QUANTISATION_SAMPLES = {"recogniser": 300, "detector": 40}
 _CALIBRATION_SAMPLES = 500
 _UNSEEN_INDEX = 1 << 62  # of samples that training never reaches
-
-
-@dataclass(frozen=True)
-class Job:
-    recipe: Recipe
-    generator: Callable  # of crops for a recogniser, of scenes for a detector
-    output: Path
-    minutes: float
-    start: Bundle | None = None  # gives the weights to begin with
-    base: Bundle | None = None  # gives the other network and the n-gram
-    ngram: NGram | None = None
-    validation: Sequence[Crop] = ()
-    seed: int = 0
-    workers: int = 1
-    batch: int | None = None
-    echo: float = 1.0
-    learning_rate: float | None = None
-    precision: str | None = None
-    credits: tuple[str, ...] = ()
-    command: str = ""  # for the model card
-
-    @property
-    def run_folder(self) -> Path:
-        return self.output.with_name(self.output.name + ".run")
 
 
 def train(job: Job) -> Bundle:
     """Train, convert and calibrate. A run that was killed carries on from its checkpoint."""
     require_new(job.output)
     bundle, part = _plan(job), job.recipe.part
-    checkpoint = Checkpoint(
-        job.run_folder / "checkpoint.npz", repr((part, getattr(bundle, part), job.seed))
-    )
-    model, runs = _fit(job, bundle, checkpoint)
+    model, runs = _fit(job, bundle)
     with staged(job.output) as folder:
         folder.mkdir()
         _copy_untrained(job, folder)
@@ -77,7 +38,8 @@ def train(job: Job) -> Bundle:
             bundle = _finish(job, bundle)
         write_card(bundle, job.output.name)
         require_new(job.output)
-    checkpoint.path.unlink(missing_ok=True)
+    for checkpoint in job.run_folder.glob("*.npz"):
+        checkpoint.unlink()
     return Bundle.open(job.output)
 
 
@@ -92,6 +54,12 @@ def _plan(job: Job) -> Bundle:
     if start and weights_name(part) not in start:
         raise InputError(f"{start.path}: has no {part} to start from")
     bundle = base or Bundle(job.output, family.unit, family.recogniser, decoder=family.decoder)
+    if part == "recogniser":
+        wanted = family.recogniser.architecture
+        if start and (found := start.recogniser.architecture) != wanted:
+            raise InputError(f"{start.path}: is a {found} network; this recipe trains a {wanted}")
+        if bundle.recogniser.architecture != wanted:
+            bundle = replace(bundle, decoder=family.decoder)
     runs = [run for run in bundle.runs if run.part != part]
     runs += [run for run in (start.runs if start else ()) if run.part == part]
     credits = dict.fromkeys((*bundle.credits, *(start.credits if start else ()), *job.credits))
@@ -99,57 +67,29 @@ def _plan(job: Job) -> Bundle:
     return replace(bundle, runs=tuple(runs), credits=tuple(credits), **config)
 
 
-def _fit(job: Job, bundle: Bundle, checkpoint: Checkpoint) -> tuple[keras.Model, tuple[Run, ...]]:
+def _fit(job: Job, bundle: Bundle) -> tuple[keras.Model, tuple[Run, ...]]:
     recipe, device = job.recipe, accelerator()
     keras.utils.set_random_seed(job.seed)
-    keras.config.set_dtype_policy(job.precision or ("mixed_bfloat16" if device else "float32"))
-    try:
+    with networks.precision(job.precision or ("mixed_bfloat16" if device else "float32")):
         model = networks.build(bundle, recipe.part)
-    finally:
-        keras.config.set_dtype_policy("float32")
     if job.start:
         models.load_weights(model, job.start.file(weights_name(recipe.part)))
-    if not job.minutes:
+    if not (job.minutes or job.steps):
         return model, ()
 
-    optimiser = Muon(weight_decay=0.05, beta_2=0.99, global_clipnorm=5)
-    optimiser.exclude_from_weight_decay(var_names=["gamma", "beta", "bias"])
-    loss = models.ctc_loss if recipe.part == "recogniser" else models.detector_loss
-    model.compile(optimiser, loss, auto_scale_loss=False)
-    optimiser.build(model.trainable_variables)
-    if checkpoint.path.exists():
-        checkpoint.restore(model)
-        print(f"resuming after {checkpoint.seconds / 60:.1f} minutes", file=sys.stderr)
-
-    size = job.batch or (recipe.gpu_batch if device else max(4, recipe.gpu_batch // 8))
-    batches: Callable[[np.random.Generator], Batch] = SceneBatches(job.generator, size)
-    validate = None
-    if recipe.part == "recogniser":
-        batches = CropBatches(job.generator, bundle.recogniser, size, recipe.width)
-        if job.validation:
-            network = networks.KerasRecogniser(model, bundle.recogniser.stride)
-            validate = partial(tuning.greedy_scores, bundle, network, job.validation)
-    rate = job.learning_rate or recipe.learning_rate * (_FINE_TUNING if job.start else 1)
-    progress = Progress(job.minutes, rate, checkpoint, job.run_folder / "logs", validate)
-    stream = generate(batches, job.seed, itertools.count(checkpoint.steps), job.workers)
-    with contextlib.closing(stream):
-        model.fit(
-            echoed(stream, job.echo),
-            epochs=sys.maxsize,
-            steps_per_epoch=_STEPS_AN_EPOCH,
-            callbacks=[progress],
-            shuffle=False,
-            verbose=0,
-        )
-    minutes = round(checkpoint.seconds / 60, 2)
-    return model, (
-        Run(recipe.part, job.command, job.seed, checkpoint.steps * size, minutes, device or "CPU"),
-    )
+    rate = job.learning_rate or (recipe.fine_tuning_rate if job.start else recipe.learning_rate)
+    runs = []
+    for lesson in lessons.plan(job, bundle, model):
+        fit(lesson, Feed(job.seed, job.workers, job.echo, job.distinct_batches), rate)
+        samples, minutes = lesson.checkpoint.steps * lesson.size, lesson.checkpoint.seconds / 60
+        run = recipe.part, job.command, job.seed, samples, round(minutes, 2), device or "CPU"
+        runs.append(Run(*run, source_commit()))
+    return model, tuple(runs)
 
 
 def _copy_untrained(job: Job, folder: Path) -> None:
     other: Part = "detector" if job.recipe.part == "recogniser" else "recogniser"
-    for name in (weights_name(other), network_name(other), NGRAM):
+    for name in (weights_name(other), network_name(other), *[NGRAM][: job.recipe.family.ngram]):
         if job.base and name in job.base:
             shutil.copyfile(job.base.file(name), folder / name)
     if job.ngram is not None:

@@ -1,0 +1,52 @@
+"""The paper's method: each image's pixels are optimised through VGG19."""
+
+from dataclasses import astuple
+
+import keras
+import numpy as np
+from keras import ops
+
+from kerasocr.data_gen.style.vgg import BACKGROUND, TEXT, Critic, Tensor
+
+STEPS = 150
+_RATE = 16.0  # grey levels a step, at first
+
+
+def role_weights(count: int) -> np.ndarray:
+    """The loss weights of `count` texts followed by as many backgrounds."""
+    return np.repeat(np.array([astuple(TEXT), astuple(BACKGROUND)], np.float32), count, axis=0)
+
+
+def overlay(layers: Tensor) -> Tensor:
+    """The darker of each text and its background, given texts followed by backgrounds."""
+    return ops.minimum(*ops.split(layers, 2))
+
+
+def optimise(
+    critic: Critic, layers: np.ndarray, styles: np.ndarray, steps: int = STEPS
+) -> np.ndarray:
+    """Give texts followed by their backgrounds the style of one crop for each pair."""
+    grams = [ops.tile(gram, (2, 1, 1)) for gram in critic.describe(styles)[1]]
+    canvas = _Canvas(critic, layers, grams)
+    rate = keras.optimizers.schedules.CosineDecay(_RATE, steps, alpha=0.02)
+    canvas.compile(keras.optimizers.Adam(rate, beta_2=0.99), lambda _, losses: ops.sum(losses))
+    nothing = np.zeros((len(layers), 1), np.float32)
+    for _ in range(steps):
+        canvas.train_on_batch(nothing, nothing)
+    return np.asarray(canvas.pixels.numpy())
+
+
+class _Canvas(keras.Model):
+    """A model whose only weights are the pixels, so that any backend can optimise them."""
+
+    def __init__(self, critic: Critic, layers: np.ndarray, grams: list[Tensor]) -> None:
+        super().__init__(name="canvas")
+        content, weights = critic.describe(layers)[0], role_weights(len(layers) // 2)
+        self._score = lambda images: critic.loss(images, content, grams, weights)
+        self.pixels = self.add_weight(
+            shape=layers.shape, initializer="zeros", constraint=lambda x: ops.clip(x, 0, 255)
+        )
+        self.pixels.assign(layers.astype(np.float32))
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return self._score(self.pixels)

@@ -1,0 +1,66 @@
+"""Calling `model.fit` on generated batches, within a budget and with checkpoints."""
+
+import contextlib
+import itertools
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import keras
+import numpy as np
+
+from kerasocr.data_gen.batches import Batch, echoed
+from kerasocr.data_gen.workers import generate
+from kerasocr.training.muon import Muon
+from kerasocr.training.progress import Budget, Checkpoint, Progress
+
+_STEPS_AN_EPOCH = 50
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A model, and what it is to learn."""
+
+    model: keras.Model
+    loss: Callable
+    batches: Callable[[np.random.Generator], tuple]
+    size: int  # of a batch
+    budget: Budget
+    checkpoint: Checkpoint
+    validate: Callable[[], dict[str, float]] | None = None
+    stage: Callable[..., Batch] | None = None  # takes each batch's parts, in this process
+
+
+@dataclass(frozen=True)
+class Feed:
+    """How batches are drawn."""
+
+    seed: int = 0
+    workers: int = 1
+    echo: float = 1.0
+    distinct: int | None = None  # batches to go round, in place of an endless stream
+
+
+def fit(lesson: Lesson, feed: Feed, rate: float) -> None:
+    """Train, or carry on from the lesson's checkpoint."""
+    model, checkpoint = lesson.model, lesson.checkpoint
+    optimiser = Muon(weight_decay=0.05, beta_2=0.99, global_clipnorm=5)
+    optimiser.exclude_from_weight_decay(var_names=["gamma", "beta", "bias"])
+    model.compile(optimiser, lesson.loss, auto_scale_loss=False)
+    optimiser.build(model.trainable_variables)
+    if checkpoint.path.exists():
+        checkpoint.restore(model)
+        print(f"resuming after {checkpoint.seconds / 60:.1f} minutes", file=sys.stderr)
+
+    logs = checkpoint.path.parent / "logs" / checkpoint.path.stem
+    progress = Progress(lesson.budget, rate, checkpoint, logs, lesson.validate)
+    indices = (i % (feed.distinct or sys.maxsize) for i in itertools.count(checkpoint.steps))
+    with contextlib.closing(generate(lesson.batches, feed.seed, indices, feed.workers)) as stream:
+        model.fit(
+            echoed(itertools.starmap(lesson.stage, stream) if lesson.stage else stream, feed.echo),
+            epochs=sys.maxsize,
+            steps_per_epoch=_STEPS_AN_EPOCH,
+            callbacks=[progress],
+            shuffle=False,
+            verbose=0,
+        )

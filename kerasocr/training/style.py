@@ -1,0 +1,92 @@
+"""Learning the style of maps: a painter is trained against VGG19's losses."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import keras
+import numpy as np
+from keras import ops
+
+from kerasocr.data_gen.batches import CropBatches
+from kerasocr.data_gen.maps.words import MapWords
+from kerasocr.data_gen.style.layers import Layers
+from kerasocr.data_gen.style.optimisation import role_weights
+from kerasocr.data_gen.style.painter import CODE, Style, build_painter
+from kerasocr.data_gen.style.vgg import Critic, Tensor
+from kerasocr.training.fitting import Feed, Lesson, fit
+from kerasocr.training.progress import Budget, Checkpoint
+from kerasocr.training.recipes import MAPS
+
+_PAIRS, _WIDTH = 4, 64  # of a batch; small steps teach a small network fastest
+_RATE = 6e-3
+
+
+@dataclass(frozen=True)
+class WordLayers:
+    """Rows of words, `width` pixels long, over their backgrounds."""
+
+    words: MapWords
+    count: int
+    width: int
+
+    def __call__(self, rng: np.random.Generator) -> Layers:
+        rows = CropBatches(self.words.bare(), MAPS.recogniser, self.count, 2 * self.width)
+        return Layers.under(255 - rows(rng)[0][:, :, : self.width], self.words, rng)
+
+
+def learn_style(
+    critic: Critic, crops: np.ndarray, sources: Sequence[str], budget: Budget, seed: int = 0
+) -> Style:
+    """`crops` are style images, as `sources.style_crops` gives them."""
+    keras.utils.set_random_seed(seed)
+    grams = [
+        np.concatenate(parts)
+        for parts in zip(*(_grams(critic, crop) for crop in crops), strict=True)
+    ]
+    style = Style(build_painter(), _codes(grams), sources)
+    layers = WordLayers(MapWords(), _PAIRS, _WIDTH)
+
+    def batches(rng: np.random.Generator) -> tuple:
+        given = layers(rng)
+        wanted = [gram[np.tile(given.crops % len(crops), 2)] for gram in grams]
+        return (*given, *wanted), np.zeros((2 * _PAIRS, 1), np.float32)
+
+    with tempfile.TemporaryDirectory() as folder:
+        checkpoint = Checkpoint(Path(folder, "style.npz"), "")
+        lesson = Lesson(_Pupil(critic, style), _log_loss, batches, _PAIRS, budget, checkpoint)
+        fit(lesson, Feed(seed, workers=0), _RATE)
+    return style
+
+
+class _Pupil(keras.Model):
+    """Paints a batch, and gives each image's loss."""
+
+    def __init__(self, critic: Critic, style: Style) -> None:
+        super().__init__(name="pupil")
+        self.painter, self._critic, self._style = style.painter, critic, style
+        self.built = True
+
+    def call(self, inputs: Sequence[Tensor]) -> Tensor:
+        layers, grams = Layers(*inputs[:3]), list(inputs[3:])
+        content = self._critic.describe(layers.images)[0]
+        painted = self._style.paint_layers(layers)
+        return self._critic.loss(painted, content, grams, role_weights(_PAIRS))[:, None]
+
+
+def _log_loss(_: Tensor, losses: Tensor) -> Tensor:
+    """Losses differ a thousandfold between crops. Their logarithms let each count the same."""
+    return ops.log1p(losses)
+
+
+def _grams(critic: Critic, crop: np.ndarray) -> list[np.ndarray]:
+    return [ops.convert_to_numpy(gram) for gram in critic.describe(crop[None])[1]]
+
+
+def _codes(grams: list[np.ndarray]) -> np.ndarray:
+    """The leading principal components of each crop's feature strengths."""
+    strengths = np.sqrt(np.hstack([np.diagonal(gram, axis1=1, axis2=2) for gram in grams]))
+    vectors, values, _ = np.linalg.svd(strengths - strengths.mean(0), full_matrices=False)
+    codes = vectors[:, :CODE] * np.sqrt(len(vectors) * values[:CODE] / values[0])
+    return np.pad(codes, [(0, 0), (0, CODE - codes.shape[1])]).astype(np.float32)
