@@ -6,14 +6,18 @@ import tensorflow as tf
 from keras import layers
 
 
-def trace(model: keras.Model, spec: tf.TensorSpec) -> tf.types.experimental.ConcreteFunction:
-    """The model as a function from `image`, which has this shape and type, to `output`."""
-    network = portable(model)
+def portable_function(model: keras.Model) -> tf.types.experimental.PolymorphicFunction:
+    """The model as a function from `image`, a batch of any type, to `output`."""
+    network = _portable(model)
 
     def run(image: tf.Tensor) -> dict[str, tf.Tensor]:
         return {"output": network(tf.cast(image, tf.float32), training=False)}
 
-    return tf.function(run, autograph=False).get_concrete_function(spec)
+    return tf.function(run, autograph=False)
+
+
+def trace(model: keras.Model, spec: tf.TensorSpec) -> tf.types.experimental.ConcreteFunction:
+    return portable_function(model).get_concrete_function(spec)
 
 
 def owner(*functions: tf.types.experimental.ConcreteFunction) -> tf.Module:
@@ -27,7 +31,7 @@ def is_recurrent(model: keras.Model) -> bool:
     return any(isinstance(layer, layers.Bidirectional) for layer in model.layers)
 
 
-def portable(model: keras.Model) -> keras.Model:
+def _portable(model: keras.Model) -> keras.Model:
     """A model that computes what `model` does at inference."""
     norms = {
         id(layer.input): layer
@@ -37,7 +41,7 @@ def portable(model: keras.Model) -> keras.Model:
     swaps = {}
     for layer in model.layers:
         if isinstance(layer, keras.Model):
-            swaps[layer.name] = portable(layer)
+            swaps[layer.name] = _portable(layer)
         elif isinstance(layer, layers.Bidirectional):
             swaps[layer.name] = _Recurrence(layer)
         elif type(layer) is layers.Conv2D:
@@ -49,7 +53,10 @@ def portable(model: keras.Model) -> keras.Model:
 
 
 class _Convolution(layers.Layer):
-    """A convolution with its batch norm folded in, in the form that TensorFlow fuses with ReLU."""
+    """A convolution with its batch norm folded in, in the form that TensorFlow fuses with ReLU.
+
+    The weights are constants: with variables, oneDNN runs the fused form 300 times slower.
+    """
 
     def __init__(self, layer: layers.Conv2D, norm: layers.BatchNormalization | None) -> None:
         super().__init__()
@@ -59,11 +66,12 @@ class _Convolution(layers.Layer):
             gamma, beta, mean, variance = norm.get_weights()
             gain = gamma / np.sqrt(variance + norm.epsilon)
             kernel, bias = kernel * gain, (bias - mean) * gain + beta
-        self.kernel, self.bias = keras.Variable(kernel), keras.Variable(bias)
+        self._kernel, self._bias = kernel, bias
         self._strides, self._padding = layer.strides, layer.padding.upper()
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
-        return tf.nn.bias_add(tf.nn.conv2d(x, self.kernel, self._strides, self._padding), self.bias)
+        x = tf.nn.conv2d(x, self._kernel, self._strides, self._padding)
+        return tf.nn.bias_add(x, self._bias)
 
 
 class _Recurrence(layers.Layer):

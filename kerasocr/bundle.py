@@ -1,10 +1,10 @@
-"""A trained model on disk: one folder that describes itself."""
+"""A trained or exported model on disk: one folder that describes itself."""
 
 import json
 import zlib
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from kerasocr.config import DetectorConfig, RecogniserConfig
 from kerasocr.decoding import Calibration, DecoderSettings, NGram
@@ -13,16 +13,24 @@ from kerasocr.errors import InputError
 FORMAT = 2  # format 1 lacks only fields that have defaults
 PRESETS = Path(__file__).parent / "presets"
 CONFIG, NGRAM, CARD = "config.json", "ngram.bin", "README.md"
+SAVED_MODEL = "saved_model.pb"
 
 Part = Literal["recogniser", "detector"]
+Format = Literal["savedmodel", "tflite", "onnx"]
 
 
 def weights_name(part: Part) -> str:
     return f"{part}.weights.npz"
 
 
-def network_name(part: Part) -> str:
-    return f"{part}.tflite"
+def network_name(part: Part, format: Format = "tflite") -> str:
+    return SAVED_MODEL if format == "savedmodel" else f"{part}.{format}"
+
+
+def latest_version(folder: Path) -> Path | None:
+    """The numbered folder that TensorFlow Serving would load from this one."""
+    versions = (path for path in folder.glob("*/") if path.name.isdecimal())
+    return max(versions, key=lambda path: int(path.name), default=None)
 
 
 @dataclass(frozen=True)
@@ -53,11 +61,18 @@ class Bundle:
 
     @classmethod
     def open(cls, model: str | Path) -> "Bundle":
-        """A preset by name, or a bundle's folder. Write ./maps for a folder named like a preset."""
+        """A preset by name, a bundle or an export. Write ./maps for a folder with such a name."""
         presets = sorted(path.name for path in PRESETS.glob("*/"))
         path = PRESETS / model if model in presets else Path(model)
+        if path.suffix in (".tflite", ".onnx", ".pb") and path.is_file():
+            path = path.parent
+        elif not (path / CONFIG).is_file():
+            path = latest_version(path) or path
         if not (path / CONFIG).is_file():
-            raise InputError(f"{model}: not a preset ({', '.join(presets)}) or a bundle's folder")
+            raise InputError(
+                f"{model}: not a preset ({', '.join(presets)}), "
+                f"or the folder of a bundle or an export, with its {CONFIG}"
+            )
         try:
             stored = json.loads((path / CONFIG).read_bytes())
             if (version := stored.pop("format")) <= FORMAT:
@@ -92,10 +107,12 @@ class Bundle:
 
     def save(self) -> "Bundle":
         """Write the config, with a checksum of each data file that the folder holds."""
-        files = sorted(file for file in self.path.iterdir() if file.name not in (CONFIG, CARD))
-        saved = replace(
-            self, checksums={file.name: zlib.crc32(file.read_bytes()) for file in files}
-        )
+        checksums = {
+            file.relative_to(self.path).as_posix(): zlib.crc32(file.read_bytes())
+            for file in sorted(self.path.rglob("*"))
+            if file.is_file() and file.name not in (CONFIG, CARD)
+        }
+        saved = replace(self, checksums=checksums)
         stored = {"format": FORMAT} | asdict(saved)
         del stored["path"]
         (self.path / CONFIG).write_text(json.dumps(stored, ensure_ascii=False, indent=1), "utf-8")
@@ -112,14 +129,21 @@ class Bundle:
         return path
 
     def network(self, part: Part) -> Path:
-        if weights_name(part) not in self or not getattr(self, part):
+        """The file that runs this part, in whichever format the folder holds."""
+        names = [
+            name for format in get_args(Format) if (name := network_name(part, format)) in self
+        ]
+        if not getattr(self, part) or not (names or weights_name(part) in self):
             raise InputError(f"{self.path}: has no {part}, so it reads only with --crops")
-        if network_name(part) not in self:
+        if not names:
             raise InputError(
                 f"{self.path}: its {part} was trained without TensorFlow and is not converted yet; "
                 f"run kerasocr train RECIPE --from {self.path} --minutes 0 -o NEW"
             )
-        return self.file(network_name(part))
+        for name in self.checksums:
+            if name.startswith("variables/"):  # of a SavedModel
+                self.file(name)
+        return self.file(names[0])
 
     def ngram(self) -> NGram | None:
         return NGram.load(self.file(NGRAM)) if NGRAM in self else None

@@ -12,12 +12,13 @@ from kerasocr.bundle import Bundle
 from kerasocr.layout import channels
 from kerasocr.layout.maps import Maps
 from kerasocr.preprocess import Grey
-from kerasocr.runtime import LiteNetwork, Network
+from kerasocr.runtime import Network, Output, open_network
 
 Map = Callable[[Callable, Iterable], Iterator]  # `map`, or a thread pool's
 
 _TILE = 1280  # pixels of one side, at most, without the context
 _CONTEXT = 40  # pixels round a tile that the network sees but does not answer for
+_STEP = 1 / 8  # of the int8 in which a float network's maps are kept, as a sheet's are large
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,13 @@ class _Cut:
 class Detector:
     network: Network
     grain: int  # the network's input sides are multiples of this
+    side: int | None = None  # of the network's input, if that is fixed
 
     @classmethod
     def of(cls, bundle: Bundle) -> "Detector":
-        network = LiteNetwork(bundle.network("detector"))
+        network = open_network(bundle.network("detector"), "detector")
         assert bundle.detector
-        return cls(network, grain=2 ** len(bundle.detector.widths))
+        return cls(network, 2 ** len(bundle.detector.widths), network.shape.width)
 
     def predict(self, image: Grey, scale: float, map: Map) -> Maps:
         """The maps of the image at `scale` times its size.
@@ -56,9 +58,9 @@ class Detector:
         def fill(cuts: tuple[_Cut, _Cut]) -> tuple[float, int]:
             down, across = cuts
             tile = image[down.seen, across.seen]
-            below, right = (-side % self.grain for side in tile.shape)
-            output = self.network(
-                cv2.copyMakeBorder(tile, 0, below, 0, right, cv2.BORDER_REPLICATE)
+            below, right = (-side % (self.side or self.grain) for side in tile.shape)
+            output = _as_int8(
+                self.network(cv2.copyMakeBorder(tile, 0, below, 0, right, cv2.BORDER_REPLICATE))
             )
             values[down.cells, across.cells] = output.values[down.kept, across.kept]
             return output.scale, output.zero
@@ -68,8 +70,13 @@ class Detector:
 
     def _cuts(self, side: int) -> list[_Cut]:
         """Overlapping tiles of one size, since a change of shape makes the network reallocate."""
-        count, cell = math.ceil(side / _TILE), channels.STRIDE
-        size = self.grain * math.ceil((side + 2 * _CONTEXT * (count - 1)) / count / self.grain)
+        if self.side:
+            size = self.side
+            count = max(1, math.ceil((side - 2 * _CONTEXT) / (size - 2 * _CONTEXT)))
+        else:
+            count = math.ceil(side / _TILE)
+            size = self.grain * math.ceil((side + 2 * _CONTEXT * (count - 1)) / count / self.grain)
+        cell = channels.STRIDE
         cells = math.ceil(side / cell)
         starts = np.linspace(0, max(0, cells - size // cell), count).astype(int).tolist()
         seams = [0, *((a + size // cell + b) // 2 for a, b in itertools.pairwise(starts)), cells]
@@ -81,3 +88,9 @@ class Detector:
             )
             for start, (first, last) in zip(starts, itertools.pairwise(seams), strict=True)
         ]
+
+
+def _as_int8(output: Output) -> Output:
+    if output.values.dtype == np.int8:
+        return output
+    return Output(np.rint(output.values / _STEP).clip(-128, 127).astype(np.int8), _STEP)

@@ -21,14 +21,14 @@ from kerasocr.polarity import positive_page, read_crop, read_scene
 from kerasocr.preprocess import Grey
 from kerasocr.recognition import Recogniser
 from kerasocr.results import Item, Page
-from kerasocr.runtime import LiteNetwork
+from kerasocr.runtime import AnyWidth, Network, open_network
 from kerasocr.sheets import read_sheet
 from kerasocr.spotting import Spotter
 from kerasocr.text import Alphabet
 
 
 class Reader:
-    """Reads images with a preset ("maps" or "handwriting") or a bundle. Threads may share one.
+    """Reads images with a preset ("maps" or "handwriting"), a bundle or an export.
 
     >>> import numpy as np
     >>> Reader("maps").read(np.full((30, 90), 255, np.uint8), crop=True).text
@@ -37,7 +37,7 @@ class Reader:
     `lexicon` is a file of names to prefer, and `ngram` one to use in place of the model's own.
     `charset` limits readings to "digits", "katakana", "hiragana" or the given characters.
     With `fields`, a template file, each image is read as a form. `threads` share the work on one
-    sheet or page; results do not depend on their number.
+    sheet or page; results do not depend on their number. Threads may also share one reader.
     """
 
     def __init__(
@@ -60,9 +60,7 @@ class Reader:
         self.map: Map = map if self.threads == 1 else ThreadPoolExecutor(self.threads).map
         self._template = Template.load(fields) if fields else None
 
-        network, config = LiteNetwork(bundle.network("recogniser")), bundle.recogniser
-        if network.shape[::2] != (config.height, Alphabet(config.alphabet).classes):
-            raise InputError(f"{bundle.path}: damaged; its config does not describe its recogniser")
+        network = _open_recogniser(bundle)
         language = NGram.load(ngram) if ngram else bundle.ngram()
         names = Lexicon.load(lexicon) if lexicon else None
 
@@ -127,6 +125,14 @@ class Reader:
     @cached_property
     def _detector(self) -> Detector:
         return Detector.of(self.bundle)
+
+
+def _open_recogniser(bundle: Bundle) -> Network:
+    network, config = open_network(bundle.network("recogniser"), "recogniser"), bundle.recogniser
+    height, width, classes = network.shape
+    if (height, classes) != (config.height, Alphabet(config.alphabet).classes):
+        raise InputError(f"{bundle.path}: damaged; its config does not describe its recogniser")
+    return AnyWidth(network, width, config.stride) if width and not config.width else network
 
 
 def _name(source: images.Source) -> str:

@@ -16,7 +16,7 @@ from kerasocr.text import Alphabet
 MAX_ASPECT = 2000  # a crop's length over its height; several thousand characters
 
 # Height over width. Between the two, a crop may be one tall character or a short column.
-_MAYBE_COLUMN, _SURELY_COLUMN = 1.15, 3.5
+MAYBE_COLUMN, SURELY_COLUMN = 1.15, 3.5
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,9 @@ class Recogniser:
         """Read a crop as it stands on the page, as a line or as a column."""
         tallness = crop.shape[0] / crop.shape[1] if self.config.columns else 0
         readings = []
-        if tallness < _SURELY_COLUMN:
+        if tallness < SURELY_COLUMN:
             readings.append(self.read_along(crop))
-        if tallness > _MAYBE_COLUMN:
+        if tallness > MAYBE_COLUMN:
             readings.append(self.read_along(turn_column(crop), vertical=True))
         return max(readings, key=merit)
 

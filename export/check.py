@@ -1,0 +1,106 @@
+"""Reading the same images with an export and with the Keras model that it came from."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+import tensorflow as tf
+from rapidfuzz.distance import Levenshtein
+
+from kerasocr.bundle import Bundle
+from kerasocr.export.options import Options
+from kerasocr.export.samples import Samples
+from kerasocr.layout import channels
+from kerasocr.polarity import read_crop
+from kerasocr.preprocess import Grey
+from kerasocr.reader import Reader
+from kerasocr.runtime import open_network
+from kerasocr.training import networks
+
+CROPS, TILES = 200, 8
+# The most drift that passes, in float and in int8. The served text also resizes by other code.
+LIMITS = {"recogniser": (0.005, 0.04), "served text": (0.02, 0.02), "detector": (0.01, 0.2)}
+
+_SAME_BAND = channels.REGRESSION_GAIN / 4  # a quarter, in log height, cosine or sine
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    images: int
+    milliseconds: float  # the median of an image
+    keras_milliseconds: float
+    same: float | None  # the share of crops whose text is the same
+    drift: float  # the share of characters, or of a detector's text cells, that differ
+    limit: float
+
+    @property
+    def passed(self) -> bool:
+        return self.drift <= self.limit
+
+
+def check(source: Bundle, export: Bundle, options: Options, samples: Samples) -> Iterator[Result]:
+    def limit(name: str) -> float:
+        stated = LIMITS[name][options.precision == "int8"]
+        return stated if options.max_drift is None else options.max_drift
+
+    crops, original = samples.crops(CROPS), networks.float_recogniser(source)
+    expected, keras_time = _timed(lambda crop: read_crop(original, crop).text, crops)
+    for name, read in _readers(export, options):
+        texts, export_time = _timed(read, crops)
+        same = np.equal(expected, texts).mean()
+        drift = _text_drift(expected, texts)
+        yield Result(name, len(crops), export_time, keras_time, same, drift, limit(name))
+
+    if export.detector:
+        tiles, model = samples.tiles(TILES), networks.load(source, "detector")
+        network = open_network(export.network("detector"), "detector")
+        expected, keras_time = _timed(
+            lambda tile: model.predict_on_batch(tile[None, :, :, None].astype(np.float32))[0], tiles
+        )
+        outputs, export_time = _timed(network, tiles)
+        maps = [(output.values - np.float32(output.zero)) * output.scale for output in outputs]
+        drift = _map_drift(np.stack(expected), np.stack(maps))
+        yield Result(
+            "detector", len(tiles), export_time, keras_time, None, drift, limit("detector")
+        )
+
+
+def _readers(export: Bundle, options: Options) -> Iterator[tuple[str, Callable[[Grey], str]]]:
+    reader = Reader(export.path, threads=1)
+    yield "recogniser", lambda crop: reader.read(crop, crop=True).text
+    if options.format == "savedmodel":
+        model = tf.saved_model.load(export.path)
+
+        def serve(crop: Grey) -> str:
+            file = cv2.imencode(".png", crop)[1].tobytes()
+            texts = model.signatures["serving_default"](image=tf.constant([file]))["text"]
+            return str(texts.numpy()[0].decode())
+
+        yield "served text", serve
+
+
+def _timed(function: Callable[[Grey], Any], images: Sequence[Grey]) -> tuple[list, float]:
+    results, seconds = [], []
+    for image in images:
+        start = time.perf_counter()
+        results.append(function(image))
+        seconds.append(time.perf_counter() - start)
+    return results, 1000 * float(np.median(seconds))
+
+
+def _text_drift(expected: Sequence[str], texts: Sequence[str]) -> float:
+    pairs = list(zip(expected, texts, strict=True))
+    edits = sum(Levenshtein.distance(*pair) for pair in pairs)
+    return edits / max(1, sum(max(map(len, pair)) for pair in pairs))
+
+
+def _map_drift(expected: np.ndarray, maps: np.ndarray) -> float:
+    """Of the cells that either takes for text, those on whose text or band the two differ."""
+    wanted, found = expected[..., channels.CORE] > 0, maps[..., channels.CORE] > 0
+    alike = np.abs(expected - maps)[..., channels.HEIGHT :].max(axis=-1) < _SAME_BAND
+    text = wanted | found
+    return float((text & ~(wanted & found & alike)).sum() / max(1, text.sum()))
