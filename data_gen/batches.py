@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +21,11 @@ Batches = Callable[[np.random.Generator], Batch]
 _MISSES = 6  # crops that fit no row before a batch counts as full
 
 
+def frames_needed(text: str) -> int:
+    """CTC needs a frame for each character, and a blank between repeats."""
+    return len(text) + sum(a == b for a, b in itertools.pairwise(text))
+
+
 @dataclass(frozen=True)
 class CropBatches:
     """Images (rows, height, width, 1) and their labels (rows, length), padded with blanks.
@@ -34,12 +39,14 @@ class CropBatches:
     rows: int = 32
     width: int = 384
     packed: bool = True
+    length: int | None = None  # of the labels; by default half the frames
 
     def __call__(self, rng: np.random.Generator) -> Batch:
         config, alphabet = self.config, Alphabet(self.config.alphabet)
         gap = WIDTH_STEP * math.ceil(config.sequence_kernel // 2 * config.stride / WIDTH_STEP)
         images = np.full((self.rows, config.height, self.width, 1), GAP, np.uint8)
-        labels = np.full((self.rows, self.width // config.stride // 2), BLANK, np.int32)
+        length = self.length or self.width // config.stride // 2
+        labels = np.full((self.rows, length), BLANK, np.int32)
         columns, characters = np.zeros((2, self.rows), int)  # those in use in each row
         misses = 0
         while misses < _MISSES and columns.min() < self.width:
@@ -56,12 +63,12 @@ class CropBatches:
         return images, labels
 
     def _sample(self, rng: np.random.Generator, max_length: int) -> tuple[Grey, str]:
-        """A prepared crop with frames enough for its text. CTC needs a blank between repeats."""
+        """A prepared crop with frames enough for its text."""
         while True:
             crop = self.generator(rng)
             image = prepare(crop.strip, self.config, self.width)
-            frames = len(crop.text) + sum(a == b for a, b in itertools.pairwise(crop.text))
-            if frames * self.config.stride <= image.shape[1] and len(crop.text) <= max_length:
+            frames = image.shape[1] // self.config.stride
+            if frames_needed(crop.text) <= frames and len(crop.text) <= max_length:
                 return image, crop.text
 
 
@@ -88,6 +95,17 @@ class PositionBatches:
                 labels[len(images), : len(text)] = alphabet.encode(text)
                 images.append(prepare(crop.strip, self.config))
         return np.stack(images)[..., None], labels
+
+
+@dataclass(frozen=True)
+class Joined:
+    """The batches of several sources as one."""
+
+    sources: Sequence[Batches]
+
+    def __call__(self, rng: np.random.Generator) -> Batch:
+        images, targets = zip(*(source(rng) for source in self.sources), strict=True)
+        return np.concatenate(images), np.concatenate(targets)
 
 
 def echoed(batches: Iterable[Batch], times: float, memory: int = 300) -> Iterator[Batch]:

@@ -98,10 +98,10 @@ def _train(
 ) -> Bundle:
     from kerasocr.training.trainer import train
 
-    if (output := args.work / name).exists():
-        return Bundle.open(output)
-    shared = {"steps": args.steps, "workers": args.workers, "style": args.style}
-    return train(Job(recipe, generator, output, **shared | more))
+    if not (output := args.work / name).exists():
+        shared = {"steps": args.steps, "workers": args.workers, "style": args.style}
+        train(Job(recipe, generator, output, **shared | more))
+    return Bundle.open(output)
 
 
 def _labels(folder: Path) -> list[tuple[Path, str]]:

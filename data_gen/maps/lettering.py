@@ -64,15 +64,15 @@ class TypeCase:
         self._cumulative = list(itertools.accumulate(face.weight for face in faces))
         self._engraver = engraver
 
+    def covers(self, text: str) -> bool:
+        return any(face.covers(text) for face in self._faces)
+
     def choose(self, dice: Dice, text: str) -> Lettering:
         face = dice.pick(self._faces, self._cumulative)
         if not face.covers(text):
-            start = dice.randrange(len(self._faces))
-            others = (self._faces[i] for i in range(start - len(self._faces), start))
-            if not (face := next((other for other in others if other.covers(text)), face)).covers(
-                text
-            ):
+            if not (able := [other for other in self._faces if other.covers(text)]):
                 raise InputError(f"no font has every character of {text!r}; add one with --fonts")
+            face = dice.choice(able)
         style, capitals = self._engraver, text.isupper()
         wide = dice.chance(style.wide_chance * (1 + capitals)) and not text[0].isdigit()
         small = capitals and dice.chance(style.small_capitals_chance)

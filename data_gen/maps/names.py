@@ -36,6 +36,7 @@ _TERMS = """
 _LATIN_ENDINGS = (
     "a ia um um ium us us is es i ii æ ae æa œa onia acum anum unum ensis polis".split()
 )
+_NEW_SCRIPT_SHARE = 0.6  # of all words, if every listed word has new letters
 _LONGEST = 60  # characters in a word
 _ROMAN_UNITS = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
 _ROMAN_TENS = ["", "", "X", "X", "XX", "XX", "XXX", "XL", "L", "LX"]
@@ -78,15 +79,28 @@ def _abbreviation(dice: Dice) -> str:
 
 
 class MapText:
-    """Draws the text of one map word. `word_lists` add to the shipped names and words."""
+    """Draws the text of one map word. `word_lists` add to the shipped names and words.
 
-    def __init__(self, word_lists: Sequence[Path] = (), alphabet: str = ALPHABET) -> None:
-        self.alphabet = alphabet
+    Their words may have letters outside the alphabet, if `drawable` says that a font has them.
+    """
+
+    def __init__(
+        self,
+        word_lists: Sequence[Path] = (),
+        alphabet: str = ALPHABET,
+        drawable: Callable[[str], bool] = lambda _: False,
+    ) -> None:
         self._known = set(alphabet)
         self._letters = [letter for letter in alphabet if letter.isalpha() and letter.islower()]
         self._places, self._words = load_lines(ASSETS / "map_text.npz", "places", "words")
-        self.skipped = 0  # words of the lists that are too long, or not in the alphabet
-        self._own = [word for path in word_lists for word in self._read(path)]
+        self.skipped = 0  # words of the lists that are too long, or that no font can draw
+        words = [word for path in word_lists for word in self._read(path, drawable)]
+        self._own = [word for word in words if self._known.issuperset(word)]
+        foreign = [word for word in words if not self._known.issuperset(word)]
+        cased = (form for word in foreign for form in (word, word.capitalize(), word.upper()))
+        self.new_words = [word for word in cased if drawable(word)]
+        self.alphabet = alphabet + "".join(sorted(set("".join(self.new_words)) - self._known))
+        self._new_share = _NEW_SCRIPT_SHARE * len(foreign) / max(1, len(words))
         self._kinds: dict[Callable[[Dice], str], float] = {
             self._place: 40,
             self._word: 11,
@@ -101,6 +115,8 @@ class MapText:
         }
 
     def __call__(self, dice: Dice) -> str:
+        if self.new_words and dice.chance(self._new_share):
+            return self._new_word(dice)
         text = dice.weighted(self._kinds)(dice)
         if dice.chance(0.26) and not text[0].isdigit():
             text = text.upper()
@@ -119,13 +135,25 @@ class MapText:
             text = dice.weighted(forms | rare).format(text)
         return text if self._known.issuperset(text) else self._scramble(dice)
 
-    def _read(self, path: Path) -> list[str]:
+    def _read(self, path: Path, drawable: Callable[[str], bool]) -> list[str]:
         words = normalise(read_text(path)).split()
-        usable = [word for word in words if self._known.issuperset(word) and len(word) <= _LONGEST]
+        usable = [
+            word
+            for word in words
+            if len(word) <= _LONGEST and (self._known.issuperset(word) or drawable(word))
+        ]
         if not usable:
-            raise InputError(f"{path}: holds no word that is written in the alphabet")
+            raise InputError(
+                f"{path}: holds no word that is written in the alphabet; "
+                "for another script, add fonts with --fonts"
+            )
         self.skipped += len(words) - len(usable)
         return usable
+
+    def _new_word(self, dice: Dice) -> str:
+        """At times shuffled, so that the network reads letters rather than names."""
+        word = dice.choice(self.new_words)
+        return word[0] + "".join(dice.sample(word[1:], len(word) - 1)) if dice.chance(0.2) else word
 
     def _place(self, dice: Dice) -> str:
         name = dice.choice(self._own if self._own and dice.chance(0.55) else self._places)

@@ -145,6 +145,8 @@ class MapSheets:
     ) -> list[Mark]:
         style = self.style
         words = self._choose_words(dice, role)
+        if not self.words.type_case.covers(" ".join(words)):  # two scripts that share no font
+            return []
         lettering = self.words.type_case.choose(dice, " ".join(words))
         if role != "name" and words[0].isupper() and dice.chance(0.5):
             lettering = replace(lettering, tracking=dice.log_span((0.1, 3)))

@@ -20,7 +20,9 @@ from kerasocr.data_gen.maps.names import ALPHABET, MapText
 from kerasocr.data_gen.packs import ASSETS
 from kerasocr.data_gen.samples import Crop
 from kerasocr.data_gen.scanning import Scanner, levels, scan, shade, smooth_field
+from kerasocr.files import read_text
 from kerasocr.preprocess import Grey
+from kerasocr.text import normalise
 
 Box = tuple[int, int, int, int]  # left, top, width, height
 
@@ -80,7 +82,8 @@ class MapWords:
     >>> crop.image.dtype, crop.image.ndim
     (dtype('uint8'), 2)
 
-    `fonts` and `word_lists` add to the shipped ones. `backgrounds` are scans without text, which
+    `fonts` and `word_lists` add to the shipped ones; together they can bring a new script.
+    `backgrounds` are scans without text, which
     some words are printed over.
     """
 
@@ -93,12 +96,15 @@ class MapWords:
         style: WordStyle | None = None,
     ) -> None:
         self.style = style or WordStyle()
-        self.text = MapText(word_lists, alphabet)
         faces, own = load_faces(ASSETS / "map_faces.npz"), list(find_fonts(fonts))
         own_weight = sum(face.weight for face in faces) * _OWN_FONT_SHARE / (1 - _OWN_FONT_SHARE)
-        faces += [Face.from_font(path, alphabet, own_weight / len(own)) for path in own]
+        listed = "".join(normalise(read_text(path)) for path in word_lists if own)
+        letters = {letter for letter in set(listed + listed.swapcase()) if letter.isalpha()}
+        wanted = alphabet + "".join(sorted(letters - set(alphabet)))
+        own_faces = [Face.from_font(path, wanted, own_weight / len(own)) for path in own]
+        self.text = MapText(word_lists, alphabet, lambda t: any(f.covers(t) for f in own_faces))
         self.type_case = TypeCase(
-            faces, load_faces(ASSETS / "map_figures.npz"), self.style.engraver
+            faces + own_faces, load_faces(ASSETS / "map_figures.npz"), self.style.engraver
         )
         self.backgrounds = [_ink_of(images.load(path)) for path in images.find(backgrounds)]
 

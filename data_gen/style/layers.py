@@ -29,18 +29,14 @@ class Layers(NamedTuple):
 
 @dataclass(frozen=True)
 class LayeredBatches:
-    """Text without terrain, also as `Layers` for a `Stage` to paint, then an ordinary batch."""
+    """Batches whose first `count` images have no terrain, and come also as `Layers` to paint."""
 
-    bare: Batches
-    ordinary: Batches | None
+    batches: Batches
+    count: int
     words: MapWords
     prepared: bool = True  # whether the images are a recogniser's input, not scenes
 
     def __call__(self, rng: np.random.Generator) -> tuple[tuple[np.ndarray, Layers], np.ndarray]:
-        images, targets = self.bare(rng)
-        layers = Layers.under(255 - images if self.prepared else images, self.words, rng)
-        if self.ordinary:
-            images, targets = map(
-                np.concatenate, zip((images, targets), self.ordinary(rng), strict=True)
-            )
-        return (images, layers), targets
+        images, targets = self.batches(rng)
+        texts = 255 - images[: self.count] if self.prepared else images[: self.count]
+        return (images, Layers.under(texts, self.words, rng)), targets

@@ -65,7 +65,9 @@ def _clean(detector: Detector, window: Grey) -> Grey:
     erased, bands = erase_text(detector, window)
     ink, paper = np.percentile(window, (0.5, 98))  # a recogniser sees full contrast, too
     gain = 255 / max(paper - ink, MIN_CONTRAST)
-    erased = cv2.merge([levels(erased, gain, 255 - gain * paper), cv2.compare(erased, window, cv2.CMP_NE)])
+    erased = cv2.merge(
+        [levels(erased, gain, 255 - gain * paper), cv2.compare(erased, window, cv2.CMP_NE)]
+    )
     scale = _LETTERING / np.median([band.height for band in bands] or [_LETTERING])
     scale = float(np.clip(scale, 0.5, 2))
     return cv2.resize(erased, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

@@ -130,7 +130,7 @@ def make_map_words(args: argparse.Namespace) -> "MapWords":
     words = MapWords(args.fonts, args.text, args.backgrounds)
     if words.text.skipped:
         print(
-            f"left out {words.text.skipped:,} words that are too long or not in the alphabet",
+            f"left out {words.text.skipped:,} words that are too long or in no font",
             file=sys.stderr,
         )
     return words

@@ -1,4 +1,4 @@
-"""Train a network on generated data, and write a bundle."""
+"""Train a network on generated data and your own, and write a bundle."""
 
 import argparse
 import sys
@@ -11,6 +11,8 @@ from kerasocr.errors import InputError
 from kerasocr.files import read_text, require_new
 
 if TYPE_CHECKING:
+    from kerasocr.data_gen.samples import Crop
+    from kerasocr.training.job import Job
     from kerasocr.training.recipes import Recipe
 
 _RECIPES = "maps handwriting map-detector page-detector char23 dcrn dcrn-os dcrn-ofs".split()
@@ -18,9 +20,10 @@ _RECIPES = "maps handwriting map-detector page-detector char23 dcrn dcrn-os dcrn
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, amount = parser.add_argument, options.at_least(0, float)
+    labels: dict[str, Any] = {"metavar": "LABELS", "type": Path, "nargs": "+", "action": "extend"}
     add("recipe", choices=_RECIPES)
     add("-o", "--output", metavar="BUNDLE", type=Path, required=True, help="a new folder")
-    add("--minutes", metavar="N", type=amount, default=60, help="time to train for (default: 60)")
+    add("--minutes", metavar="N", type=amount, help="to train for (default: 60; 5 with --data)")
     add("--steps", metavar="N", type=options.at_least(1), help="steps, in place of --minutes")
     add(
         "--width",
@@ -31,14 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--from", metavar="M", dest="start", help="a preset or bundle to start from")
     add("--base", metavar="M", help="gives what is not trained (default: --from, or the preset)")
     add("--ngram", metavar="FILE", type=Path, help="an n-gram in place of the base's")
+    add("--data", **labels, help="your labelled words or lines, to train on")
     add(
         "--validation",
-        metavar="LABELS",
-        type=Path,
-        nargs="+",
-        default=[],
-        help="real crops, to score, tune and calibrate on",
+        **labels,
+        help="others, to score and calibrate on (default: a fifth of --data)",
     )
+    add("--encoding", default="utf-8", help="of label tables and .gt.txt files (default: utf-8)")
     add(
         "--styled-share",
         metavar="F",
@@ -53,72 +55,80 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=1.0,
         help="times to use each batch, if the GPU waits for data",
     )
-    add("--learning-rate", metavar="R", type=amount, help="default: 0.004, or 0.0001 with --from")
+    add("--learning-rate", metavar="R", type=amount, help="default: 0.004, or far less with --from")
     add("--precision", choices=("float32", "mixed_bfloat16"), help="default: mixed on a GPU")
     add("--credits", metavar="FILE", type=Path, help="your data's sources for the card, one a line")
     options.add_generator_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from kerasocr import images
-    from kerasocr.bundle import PRESETS, Bundle
-    from kerasocr.data_gen.samples import Crop
-    from kerasocr.decoding import NGram
-    from kerasocr.labels import read_labels
-    from kerasocr.training.job import Job
-    from kerasocr.training.recipes import RECIPES
-
-    require_new(args.output)
-    if not args.minutes and not args.start:
-        raise InputError("--minutes 0 only converts and calibrates, so it needs --from")
-    recipe = RECIPES[args.recipe]
-    if args.width:
-        if args.start or recipe.part == "detector":
-            raise InputError("--width is for a new recogniser, so not for --from or a detector")
-        recipe = recipe.narrowed(args.width)
-    if args.validation and recipe.part == "detector":
-        raise InputError(
-            "--validation takes crops, so it is for recognisers; score a detector with eval"
-        )
-    preset = recipe.family.preset
-    base = args.base or args.start or ((PRESETS / preset).is_dir() and preset)
-    labels = [label for path in args.validation for label in read_labels(path)]
-    given: dict[str, Any] = {
-        "start": args.start and Bundle.open(args.start),
-        "base": Bundle.open(base) if base else None,
-        "ngram": args.ngram and NGram.load(args.ngram),
-        "validation": [Crop(images.load(label.image), label.text) for label in labels],
-        "credits": tuple(read_text(args.credits).splitlines()) if args.credits else (),
-        "generator": _generator(args, recipe),
-    }
-    names = (
-        "output",
-        "minutes",
-        "steps",
-        "style",
-        "styled_share",
-        "seed",
-        "workers",
-        "batch",
-        "echo",
-        "learning_rate",
-        "precision",
-    )
-
+    job = _job(args)
     options.import_keras()
     from kerasocr.training.trainer import train  # slow, so after the inputs are checked
 
-    bundle = train(
-        Job(
-            recipe,
-            command=args.command_line,
-            **given,
-            **{name: getattr(args, name) for name in names},
-        )
-    )
-    scores = "".join(f", {name} {value:.2%}" for name, value in bundle.scores.items())
-    print(f"wrote {bundle.path}{scores}", file=sys.stderr)
+    if bundle := train(job):
+        print(f"wrote {bundle.path}", file=sys.stderr)
     return 0
+
+
+def _job(args: argparse.Namespace) -> "Job":
+    from kerasocr.bundle import PRESETS, Bundle
+    from kerasocr.decoding import NGram
+    from kerasocr.training.job import Job
+
+    require_new(args.output)
+    minutes = (5 if args.data else 60) if args.minutes is None else args.minutes
+    if not (minutes or args.steps) and (args.data or not args.start):
+        raise InputError("--minutes 0 only converts and calibrates: it needs --from, and no --data")
+    recipe = _recipe(args)
+    preset = recipe.family.preset
+    base = args.base or args.start or ((PRESETS / preset).is_dir() and preset)
+    data, validation = _real_crops(args, recipe)
+    generator = _generator(args, recipe)
+    names = "steps", "style", "styled_share", "seed", "workers", "batch", "echo", "learning_rate"
+    return Job(
+        recipe,
+        generator,
+        args.output,
+        minutes,
+        start=args.start and Bundle.open(args.start),
+        base=Bundle.open(base) if base else None,
+        ngram=args.ngram and NGram.load(args.ngram),
+        data=data,
+        validation=validation,
+        new_words=getattr(getattr(generator, "text", None), "new_words", ()),
+        precision=args.precision,
+        credits=tuple(read_text(args.credits).splitlines()) if args.credits else (),
+        command=args.command_line,
+        **{name: getattr(args, name) for name in names},
+    )
+
+
+def _recipe(args: argparse.Namespace) -> "Recipe":
+    from kerasocr.training.recipes import RECIPES
+
+    recipe = RECIPES[args.recipe]
+    if recipe.part == "detector" and (args.data or args.validation or args.width):
+        raise InputError("--data, --validation and --width are for recognisers, not detectors")
+    if args.width and args.start:
+        raise InputError("--width is for a new network; --from keeps the width that it has")
+    return recipe.narrowed(args.width) if args.width else recipe
+
+
+def _real_crops(args: argparse.Namespace, recipe: "Recipe") -> tuple[list["Crop"], list["Crop"]]:
+    """Those to train on, and those to judge by."""
+    from kerasocr.data_gen.samples import Crop
+    from kerasocr.labels import load_examples
+    from kerasocr.training.adaptation import crops_of
+
+    data, validation = (
+        load_examples(paths, recipe.family.unit, args.encoding) if paths else []
+        for paths in (args.data, args.validation)
+    )
+    if shared := {e.image.tobytes() for e in data} & {e.image.tobytes() for e in validation}:
+        raise InputError(f"{len(shared):,} images are in both --data and --validation")
+    judges = [Crop(example.image, example.text) for example in validation]
+    return crops_of(data, recipe.family.recogniser), judges
 
 
 def _generator(args: argparse.Namespace, recipe: "Recipe") -> Callable:

@@ -9,7 +9,7 @@ import numpy as np
 from kerasocr.decoding.hypothesis import Hypothesis
 
 CLIP = 1e-4  # pruning makes probabilities nearer than this to 0 or 1 meaningless
-RIDGE = 2.0  # the pull towards the default weights, which decides when samples are few
+RIDGE = 2.0  # the pull towards the prior's weights, which decides when samples are few
 NEWTON_STEPS = 50
 
 
@@ -30,11 +30,13 @@ class Calibration:
         return 0.5 + 0.5 * math.tanh(log_odds / 2)  # the logistic function, which cannot overflow
 
 
-def fit(hypotheses: Sequence[Hypothesis], correct: Sequence[bool]) -> Calibration:
+def fit(
+    hypotheses: Sequence[Hypothesis], correct: Sequence[bool], prior: Calibration | None = None
+) -> Calibration:
     """The calibration that best predicts which of these readings were right."""
     if len(hypotheses) != len(correct):
         raise ValueError(f"{len(hypotheses)} hypotheses, but {len(correct)} outcomes")
-    default = np.array(astuple(Calibration()))
+    default = np.array(astuple(prior or Calibration()))
     features = np.array([_features(h) for h in hypotheses]).reshape(-1, len(default))
     outcomes = np.array(correct, dtype=float)
 

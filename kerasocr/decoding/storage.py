@@ -99,7 +99,7 @@ def pack(table: Table) -> bytes:
     arrays = (
         [ord(character) for character in table.characters],
         np.searchsorted(owner, np.arange(contexts + 1)),
-        _suffixes(owner[is_context], table.symbol[is_context]),
+        suffixes(owner[is_context], table.symbol[is_context]),
         np.packbits(bits, axis=1, bitorder="little").view("<u4"),
         1 + bits.sum(axis=1).cumsum() - bits.sum(axis=1),
         np.append(0, backoff[is_context]),
@@ -113,7 +113,7 @@ def pack(table: Table) -> bytes:
     return _PREAMBLE.pack(MAGIC, VERSION, zlib.crc32(body)) + body
 
 
-def _suffixes(parent: np.ndarray, symbol: np.ndarray) -> np.ndarray:
+def suffixes(parent: np.ndarray, symbol: np.ndarray) -> np.ndarray:
     """Aho and Corasick's failure links, from the parents and last symbols of contexts 1 onward."""
     keys = parent << 16 | symbol
     suffix = np.zeros(len(keys) + 1, np.int64)

@@ -4,13 +4,14 @@ import contextlib
 import itertools
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import keras
 import numpy as np
 
 from kerasocr.data_gen.batches import Batch, echoed
 from kerasocr.data_gen.workers import generate
+from kerasocr.training.cluster import Cluster
 from kerasocr.training.muon import Muon
 from kerasocr.training.progress import Budget, Checkpoint, Progress
 
@@ -39,6 +40,7 @@ class Feed:
     workers: int = 1
     echo: float = 1.0
     distinct: int | None = None  # batches to go round, in place of an endless stream
+    cluster: Cluster = field(default_factory=Cluster)
 
 
 def fit(lesson: Lesson, feed: Feed, rate: float) -> None:
@@ -52,12 +54,18 @@ def fit(lesson: Lesson, feed: Feed, rate: float) -> None:
         checkpoint.restore(model)
         print(f"resuming after {checkpoint.seconds / 60:.1f} minutes", file=sys.stderr)
 
-    logs = checkpoint.path.parent / "logs" / checkpoint.path.stem
-    progress = Progress(lesson.budget, rate, checkpoint, logs, lesson.validate)
-    indices = (i % (feed.distinct or sys.maxsize) for i in itertools.count(checkpoint.steps))
-    with contextlib.closing(generate(lesson.batches, feed.seed, indices, feed.workers)) as stream:
+    place, logs = feed.cluster, checkpoint.path.parent / "logs" / checkpoint.path.stem
+    progress = Progress(
+        lesson.budget, rate, checkpoint, None if place.rank else logs, lesson.validate
+    )
+    indices = itertools.count(checkpoint.steps * place.size + place.rank, place.size)
+    indices_in_set = (i % feed.distinct if feed.distinct else i for i in indices)
+    with contextlib.closing(
+        generate(lesson.batches, feed.seed, indices_in_set, feed.workers)
+    ) as stream:
+        batches = itertools.starmap(lesson.stage, stream) if lesson.stage else stream
         model.fit(
-            echoed(itertools.starmap(lesson.stage, stream) if lesson.stage else stream, feed.echo),
+            place.distribute(echoed(batches, feed.echo)),
             epochs=sys.maxsize,
             steps_per_epoch=_STEPS_AN_EPOCH,
             callbacks=[progress],

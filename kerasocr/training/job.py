@@ -9,6 +9,9 @@ from kerasocr.data_gen.samples import Crop
 from kerasocr.decoding import NGram
 from kerasocr.training.recipes import Recipe
 
+# With --from. The full rate undoes more than a short run can mend.
+_GENTLE_RATE, _DATA_RATE, _NEW_SCRIPT_RATE = 1e-4, 3e-4, 1e-3
+
 
 @dataclass(frozen=True)
 class Job:
@@ -20,7 +23,9 @@ class Job:
     start: Bundle | None = None  # gives the weights to begin with
     base: Bundle | None = None  # gives the other network and the n-gram
     ngram: NGram | None = None
-    validation: Sequence[Crop] = ()
+    data: Sequence[Crop] = ()  # real crops to train on, mixed with generated ones
+    validation: Sequence[Crop] = ()  # real crops to judge by; by default a fifth of `data`
+    new_words: Sequence[str] = ()  # generated words with letters that the recipe's alphabet lacks
     style: str | Path | None = None  # the shipped one, if a share is styled and none is given
     styled_share: float | None = None  # of the generated samples
     distinct_batches: int | None = None  # a fixed set to go round, in place of an endless one
@@ -32,6 +37,19 @@ class Job:
     precision: str | None = None
     credits: tuple[str, ...] = ()
     command: str = ""  # for the model card
+
+    @property
+    def texts(self) -> list[str]:
+        """The user's own text, which the alphabet and the n-gram must take in."""
+        return [*(crop.text for crop in self.data), *self.new_words]
+
+    @property
+    def rate(self) -> float:
+        if self.learning_rate or not self.start:
+            return self.learning_rate or self.recipe.learning_rate
+        if self.recipe.fine_tuning_rate:
+            return self.recipe.fine_tuning_rate
+        return _NEW_SCRIPT_RATE if self.new_words else _DATA_RATE if self.data else _GENTLE_RATE
 
     @property
     def run_folder(self) -> Path:

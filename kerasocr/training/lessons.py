@@ -2,86 +2,116 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import keras
 
 from kerasocr import models
 from kerasocr.bundle import Bundle
-from kerasocr.data_gen.batches import Batches, CropBatches, PositionBatches, SceneBatches
+from kerasocr.config import RecogniserConfig
+from kerasocr.data_gen.batches import Batches, CropBatches, Joined, PositionBatches, SceneBatches
 from kerasocr.data_gen.maps.sheets import MapSheets
 from kerasocr.data_gen.maps.words import MapWords
+from kerasocr.data_gen.real import RealCrops
+from kerasocr.data_gen.samples import Crop
 from kerasocr.data_gen.style.layers import LayeredBatches
 from kerasocr.data_gen.style.painter import SHIPPED, Style
 from kerasocr.data_gen.style.stage import Stage
 from kerasocr.errors import InputError
 from kerasocr.models import papers
 from kerasocr.models.devices import accelerator
-from kerasocr.training import networks, tuning
+from kerasocr.preprocess import input_width
+from kerasocr.recognition import Recogniser
+from kerasocr.training import cluster, networks, tuning
 from kerasocr.training.fitting import Lesson
 from kerasocr.training.job import Job
 from kerasocr.training.progress import Budget, Checkpoint
 
 _GIVEN_STYLE_SHARE = 0.25
+_REAL_SHARE = 0.4  # of the rows; the generated rest keeps what the network knew
+_GRAIN = 32  # pixels of a row; a multiple of every stride
 _PRETRAINING = 0.5  # of a windowed network's budget
 
+Maker = Callable[[Callable, int], Batches]  # from a generator and a number of rows
 
-def plan(job: Job, bundle: Bundle, model: keras.Model) -> Iterator[Lesson]:
+
+def plan(
+    job: Job, bundle: Bundle, model: keras.Model, held_out: Sequence[Crop]
+) -> Iterator[Lesson]:
     """The lessons of a run. Each is to be learnt before the next is asked for."""
-    recipe, config = job.recipe, bundle.recogniser
-    size = job.batch or (job.start and recipe.fine_tuning_batch)
-    size = size or (recipe.gpu_batch if accelerator() else max(4, recipe.gpu_batch // 8))
-    budget = Budget(job.minutes, job.steps)
-    identity = repr((recipe.part, getattr(bundle, recipe.part), job.seed))
+    recipe, config, budget = job.recipe, bundle.recogniser, Budget(job.minutes, job.steps)
+    identity = repr((recipe.part, getattr(bundle, recipe.part), job.seed, len(job.data)))
     checkpoint = Checkpoint(job.run_folder / "checkpoint.npz", identity)
     if recipe.part == "detector":
-        batches, stage = _styled(job, SceneBatches, size)
+        size = _batch_size(job, recipe.width)
+        batches, stage = _mixture(job, SceneBatches, size)
         yield Lesson(model, models.detector_loss, batches, size, budget, checkpoint, None, stage)
         return
 
+    width = config.width or _row_width(job, config)
+    size = _batch_size(job, width)
     if config.architecture in ("dcrn-os", "dcrn-ofs") and not job.start:
         yield (first := _characters(job, bundle, size, budget.share(_PRETRAINING)))
         papers.adopt_character_cnn(model, first.model)
         budget = budget.share(1 - _PRETRAINING)
-    positions = config.architecture == "char23"
+    length = max([width // config.stride // 2, *(len(crop.text) for crop in job.data)])
 
-    def crop_batches(generator: Callable, rows: int) -> Batches:
-        if positions:
+    def make(generator: Callable, rows: int) -> Batches:
+        if config.width:
             return PositionBatches(generator, config, rows)
-        return CropBatches(generator, config, rows, recipe.width)
+        return CropBatches(generator, config, rows, width, length=length)
 
-    batches, stage = _styled(job, crop_batches, size)
-    loss, validate = papers.position_loss if positions else models.ctc_loss, None
-    if job.validation:
-        network = networks.KerasRecogniser(model, config)
-        validate = partial(tuning.greedy_scores, bundle, network, job.validation)
+    batches, stage = _mixture(job, make, size)
+    loss, validate = papers.position_loss if config.width else models.ctc_loss, None
+    if held_out and cluster.join() == cluster.Cluster():  # a shared model takes no lone crops
+        greedy = Recogniser.of(bundle, networks.KerasRecogniser(model, config), greedy=True)
+        validate = partial(tuning.scores, greedy, bundle.unit, held_out)
     yield Lesson(model, loss, batches, size, budget, checkpoint, validate, stage)
 
 
-def _styled(
-    job: Job, batches: Callable[[Callable, int], Batches], size: int
-) -> tuple[Callable, Callable | None]:
-    """Batches with the job's share of styled samples, and the stage that paints those."""
+def _row_width(job: Job, config: RecogniserConfig) -> int:
+    """Wide enough that no real crop is squeezed."""
+    widths = (input_width(crop.strip.shape, config.height) for crop in job.data)
+    return _GRAIN * math.ceil(max([job.recipe.width, *widths]) / _GRAIN)
+
+
+def _batch_size(job: Job, width: int) -> int:
+    """Rows or scenes for this process, as many for each of its devices."""
+    recipe, devices = job.recipe, cluster.join().devices
+    size = recipe.gpu_batch * devices if accelerator() else recipe.gpu_batch // 8
+    size = max(4, round(size * recipe.width / width))
+    size = job.batch or (job.start and recipe.fine_tuning_batch) or size
+    return devices * math.ceil(size / devices)
+
+
+def _mixture(job: Job, make: Maker, size: int) -> tuple[Callable, Callable | None]:
+    """Batches of styled, generated and real rows, and the stage that paints the first kind."""
+    real = math.ceil(size * _REAL_SHARE) if job.data else 0
     default = _GIVEN_STYLE_SHARE if job.style else job.recipe.styled_share
-    count = math.ceil(size * (default if job.styled_share is None else job.styled_share))
-    if not count:
-        return batches(job.generator, size), None
-    generator, prepared = job.generator, job.recipe.part == "recogniser"
+    styled = math.ceil((size - real) * (default if job.styled_share is None else job.styled_share))
+    generator, sources = job.generator, []
+    if plain := size - real - styled:
+        sources.append(make(generator, plain))
+    if real:
+        sources.append(make(RealCrops(job.data, job.recipe.family.recogniser.height), real))
+    if not styled:
+        return Joined(sources), None
     if not isinstance(generator, MapWords | MapSheets):
         raise InputError("only map words and sheets can be styled")
     words = generator if isinstance(generator, MapWords) else generator.words
-    ordinary = batches(generator, size - count) if count < size else None
-    layered = LayeredBatches(batches(generator.bare(), count), ordinary, words, prepared)
-    return layered, Stage(Style.load(job.style or SHIPPED), prepared).numpy
+    joined, prepared = Joined([make(generator.bare(), styled), *sources]), generator is words
+    stage = Stage(Style.load(job.style or SHIPPED), prepared)
+    return LayeredBatches(joined, styled, words, prepared), stage.numpy
 
 
 def _characters(job: Job, bundle: Bundle, rows: int, budget: Budget) -> Lesson:
     """Pre-training on isolated characters, as many a step as the rows of a batch hold."""
     config = replace(bundle.recogniser, width=bundle.recogniser.height, architecture="dcrn-os")
-    characters, count = copy.copy(job.generator), rows * job.recipe.max_length
-    characters.max_length = 1
+    characters: Any = copy.copy(job.generator)
+    characters.max_length, count = 1, rows * job.recipe.max_length
     batches = PositionBatches(characters, config, count, positions=1)
     checkpoint = Checkpoint(job.run_folder / "characters.npz", repr((config, job.seed)))
     model = papers.build_character_cnn(config)

@@ -20,32 +20,27 @@ class Muon(keras.optimizers.AdamW):
         if self.built:
             return
         super().build(variables)
-        self._velocity = {
-            variable.path: self.add_variable_from_reference(variable, "orthogonal_momentum")
-            for variable in variables
+        self._velocity = [
+            self.add_variable_from_reference(variable, "orthogonal_momentum")
             if _is_matrix(variable)
-        }
+            else None
+            for variable in variables
+        ]
 
     def update_step(self, gradient: Tensor, variable: Any, learning_rate: Tensor) -> None:
-        if not _is_matrix(variable):
+        if (velocity := self._velocity[self._get_variable_index(variable)]) is None:
             super().update_step(gradient, variable, learning_rate)
             return
-        velocity = self._velocity[_name(variable)]
         self.assign(velocity, _MOMENTUM * velocity + gradient)
         matrix = ops.reshape(gradient + _MOMENTUM * velocity, (-1, variable.shape[-1]))
         step = _orthogonalise(matrix) * (0.2 * math.sqrt(max(matrix.shape)) * learning_rate)
         self.assign_sub(variable, ops.reshape(step, variable.shape))
 
 
-def _name(variable: Any) -> str:
-    """On TensorFlow, `update_step` is handed the backend's variable, which has no path."""
-    return getattr(variable, "path", None) or variable.name.removesuffix(":0")
-
-
 def _is_matrix(variable: Any) -> bool:
     sides = math.prod(variable.shape[:-1]), variable.shape[-1]
     convolution = len(variable.shape) == 4
-    return convolution and min(sides) >= _MIN_SIDE and "classifier" not in _name(variable)
+    return convolution and min(sides) >= _MIN_SIDE and "classifier" not in variable.path
 
 
 def _orthogonalise(matrix: Tensor) -> Tensor:

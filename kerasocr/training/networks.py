@@ -7,11 +7,11 @@ import keras
 import numpy as np
 
 from kerasocr import models
-from kerasocr.bundle import Bundle, Part, weights_name
+from kerasocr.bundle import Bundle, Part, network_name, weights_name
 from kerasocr.config import RecogniserConfig
 from kerasocr.preprocess import Grey
 from kerasocr.recognition import Recogniser
-from kerasocr.runtime import Output
+from kerasocr.runtime import LiteNetwork, Output
 
 
 @contextmanager
@@ -39,6 +39,16 @@ def load(bundle: Bundle, part: Part, gaps: bool = True) -> keras.Model:
     return model
 
 
+def grow_into(model: keras.Model, weights: list[np.ndarray]) -> None:
+    """Set trained weights. If the classifier has gained classes, those begin as unlikely."""
+    *body, kernel, bias = weights
+    if extra := model.weights[-1].shape[0] - len(bias):
+        mean = kernel[..., 1:].mean(axis=-1, keepdims=True)
+        kernel = np.concatenate([kernel, mean.repeat(extra, axis=-1)], axis=-1)
+        bias = np.pad(bias, (0, extra), "median")
+    model.set_weights([*body, kernel, bias])
+
+
 class KerasRecogniser:
     """Runs a recogniser on one crop. One with gaps is padded, so that few shapes need compiling."""
 
@@ -52,6 +62,13 @@ class KerasRecogniser:
             frames = width // self._config.stride
         logits = self._model.predict_on_batch(image[None, :, :, None].astype(np.float32))
         return Output(logits[0, :frames].astype(np.float32))
+
+
+def recogniser(bundle: Bundle) -> Recogniser:
+    """With the int8 network, or with the Keras one on a host that trains without TensorFlow."""
+    if keras.backend.backend() != "tensorflow" or network_name("recogniser") not in bundle:
+        return float_recogniser(bundle)
+    return Recogniser.of(bundle, LiteNetwork(bundle.network("recogniser")), ngram=bundle.ngram())
 
 
 def float_recogniser(bundle: Bundle) -> Recogniser:

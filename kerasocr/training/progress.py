@@ -18,6 +18,7 @@ _WARM_UP_STEPS = 100
 _DECAY = 0.6  # share of the budget over which the rate falls to zero
 _STEPS_A_TICK = 10  # touching the model makes JAX hand its state back, so it is not done each step
 _CHECKPOINT_SECONDS = 60
+_TICKS = 1000  # of the progress bar
 _VALIDATIONS = 8  # in one run
 
 
@@ -70,17 +71,18 @@ class Progress(keras.callbacks.Callback):
         budget: Budget,
         learning_rate: float,
         checkpoint: Checkpoint,
-        logs: Path,
+        logs: Path | None,  # None on machines that leave the writing to another
         validate: Callable[[], dict[str, float]] | None = None,
     ) -> None:
         super().__init__()
         self._budget, self._peak_rate, self._checkpoint = budget, learning_rate, checkpoint
-        self._validate, self._writer = validate, Writer(str(logs))
+        self._validate, self._writer = validate, logs and Writer(str(logs))
         self._first_step, self._last_time = checkpoint.steps, 0.0
         self._saved, self._validated = checkpoint.seconds, budget.spent(checkpoint)
         self._shown: dict[str, float] = {}
         self._bar = tqdm(
-            total=1000,
+            total=_TICKS,
+            disable=not logs,
             mininterval=2,
             bar_format="{l_bar}{bar}| {remaining} left{postfix}",
         )
@@ -94,13 +96,15 @@ class Progress(keras.callbacks.Callback):
             share = min((run.steps + _STEPS_A_TICK) / _WARM_UP_STEPS, 1, max(0, left) / _DECAY)
             self.model.optimizer.learning_rate = self._peak_rate * share
             self.model.stop_training = left <= 0
-            self._bar.update(round(self._bar.total * (1 - max(0, left))) - self._bar.n)
+            self._bar.update(round(_TICKS * (1 - max(0, left))) - self._bar.n)
         run.steps += 1
 
     def on_epoch_end(self, epoch: int, logs: dict | None = None) -> None:
         run, scores = self._checkpoint, dict(logs or {})
         if not math.isfinite(scores["loss"]):
             raise InputError("the loss is no longer a number; lower --learning-rate")
+        if not self._writer:
+            return
         due = run.seconds - self._saved > _CHECKPOINT_SECONDS
         if self._validate and due and self._budget.spent(run) - self._validated > 1 / _VALIDATIONS:
             scores |= {f"val_{name}": value for name, value in self._validate().items()}
@@ -123,4 +127,5 @@ class Progress(keras.callbacks.Callback):
 
     def on_train_end(self, logs: dict | None = None) -> None:
         self._bar.close()
-        self._writer.close()
+        if self._writer:
+            self._writer.close()

@@ -96,7 +96,7 @@ class Recipe:
     width: int  # pixels of a row of crops, or of a side of a scene
     gpu_batch: int  # rows or scenes; a CPU takes an eighth
     learning_rate: float = 4e-3
-    fine_tuning_rate: float = 1e-4  # the full rate undoes more than a short run can mend
+    fine_tuning_rate: float | None = None  # with --from, if a paper fixes it
     fine_tuning_batch: int | None = None
     styled_share: float = 0  # of the generated samples
     max_length: int = 12  # characters in a generated line

@@ -1,6 +1,8 @@
 """Training one network of a bundle."""
 
 import shutil
+import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,13 +10,13 @@ import keras
 
 from kerasocr import models
 from kerasocr.bundle import NGRAM, Bundle, Part, Run, network_name, weights_name
+from kerasocr.data_gen.samples import Crop
 from kerasocr.data_gen.workers import seeded
 from kerasocr.errors import InputError
 from kerasocr.files import require_new, staged
 from kerasocr.models.devices import accelerator
 from kerasocr.preprocess import prepare
-from kerasocr.runtime import LiteNetwork
-from kerasocr.training import lessons, networks, tuning
+from kerasocr.training import adaptation, cluster, lessons, networks, tuning
 from kerasocr.training.card import source_commit, write_card
 from kerasocr.training.fitting import Feed, fit
 from kerasocr.training.job import Job
@@ -24,19 +26,28 @@ _CALIBRATION_SAMPLES = 500
 _UNSEEN_INDEX = 1 << 62  # of samples that training never reaches
 
 
-def train(job: Job) -> Bundle:
-    """Train, convert and calibrate. A run that was killed carries on from its checkpoint."""
+def train(job: Job) -> Bundle | None:
+    """Train, convert and calibrate. A run that was killed carries on from its checkpoint.
+
+    On several machines, only the first writes and returns the bundle.
+    """
     require_new(job.output)
-    bundle, part = _plan(job), job.recipe.part
-    model, runs = _fit(job, bundle)
+    held_out = job.validation
+    if job.data and not held_out:
+        data, held_out = adaptation.hold_out(job.data, job.seed)
+        job = replace(job, data=data)
+    bundle = _plan(job)
+    weights, runs = _fit(job, bundle, held_out)
+    if cluster.join().rank:
+        return None
+
     with staged(job.output) as folder:
-        folder.mkdir()
-        _copy_untrained(job, folder)
-        models.save_weights(model, folder / weights_name(part))
-        bundle = replace(bundle, path=folder, runs=bundle.runs + runs).save()
-        if keras.backend.backend() == "tensorflow":
-            bundle = _finish(job, bundle)
-        write_card(bundle, job.output.name)
+        bundle = _write(job, replace(bundle, path=folder, runs=bundle.runs + runs), weights)
+        if job.start and runs and held_out and _is_worse(bundle, job.start, held_out):
+            shutil.rmtree(folder)
+            shutil.copytree(job.start.path, folder, copy_function=shutil.copyfile)
+        else:
+            write_card(_calibrate(job, bundle, held_out), job.output.name)
         require_new(job.output)
     for checkpoint in job.run_folder.glob("*.npz"):
         checkpoint.unlink()
@@ -54,60 +65,105 @@ def _plan(job: Job) -> Bundle:
     if start and weights_name(part) not in start:
         raise InputError(f"{start.path}: has no {part} to start from")
     bundle = base or Bundle(job.output, family.unit, family.recogniser, decoder=family.decoder)
+    config = getattr(start or family, part)
     if part == "recogniser":
         wanted = family.recogniser.architecture
-        if start and (found := start.recogniser.architecture) != wanted:
-            raise InputError(f"{start.path}: is a {found} network; this recipe trains a {wanted}")
+        if config.architecture != wanted:
+            raise InputError(
+                f"--from is a {config.architecture} network, but this recipe's is {wanted}"
+            )
         if bundle.recogniser.architecture != wanted:
             bundle = replace(bundle, decoder=family.decoder)
+        if wanted != "char23":
+            config = replace(config, alphabet=adaptation.grown(config.alphabet, job.texts))
     runs = [run for run in bundle.runs if run.part != part]
     runs += [run for run in (start.runs if start else ()) if run.part == part]
     credits = dict.fromkeys((*bundle.credits, *(start.credits if start else ()), *job.credits))
-    config = {part: getattr(start or family, part)}
-    return replace(bundle, runs=tuple(runs), credits=tuple(credits), **config)
+    return replace(bundle, runs=tuple(runs), credits=tuple(credits), **{part: config})
 
 
-def _fit(job: Job, bundle: Bundle) -> tuple[keras.Model, tuple[Run, ...]]:
-    recipe, device = job.recipe, accelerator()
+def _fit(job: Job, bundle: Bundle, held_out: Sequence[Crop]) -> tuple[list, tuple[Run, ...]]:
+    """The trained weights, and how they came about."""
+    part, place, runs = job.recipe.part, cluster.join(), []
+    if place.size > 1 and not job.steps:
+        raise InputError("several machines must stop together, so give --steps, not --minutes")
+    device = accelerator()
     keras.utils.set_random_seed(job.seed)
-    with networks.precision(job.precision or ("mixed_bfloat16" if device else "float32")):
-        model = networks.build(bundle, recipe.part)
-    if job.start:
-        models.load_weights(model, job.start.file(weights_name(recipe.part)))
-    if not (job.minutes or job.steps):
-        return model, ()
+    start = job.start and networks.load(job.start, part).get_weights()
+    with place.scope():
+        with networks.precision(job.precision or ("mixed_bfloat16" if device else "float32")):
+            model = networks.build(bundle, part)
+        if start:
+            networks.grow_into(model, start)
+        feed = Feed(job.seed, job.workers, job.echo, job.distinct_batches, place)
+        for lesson in (
+            lessons.plan(job, bundle, model, held_out) if job.minutes or job.steps else ()
+        ):
+            fit(lesson, feed, job.rate)
+            samples = lesson.checkpoint.steps * lesson.size * place.size
+            minutes = round(lesson.checkpoint.seconds / 60, 2)
+            runs.append(
+                Run(part, job.command, job.seed, samples, minutes, device or "CPU", source_commit())
+            )
+    return model.get_weights(), tuple(runs)
 
-    rate = job.learning_rate or (recipe.fine_tuning_rate if job.start else recipe.learning_rate)
-    runs = []
-    for lesson in lessons.plan(job, bundle, model):
-        fit(lesson, Feed(job.seed, job.workers, job.echo, job.distinct_batches), rate)
-        samples, minutes = lesson.checkpoint.steps * lesson.size, lesson.checkpoint.seconds / 60
-        run = recipe.part, job.command, job.seed, samples, round(minutes, 2), device or "CPU"
-        runs.append(Run(*run, source_commit()))
-    return model, tuple(runs)
+
+def _write(job: Job, bundle: Bundle, weights: list) -> Bundle:
+    """The bundle's files, with the int8 network if TensorFlow is here to convert it."""
+    part, folder = job.recipe.part, bundle.path
+    folder.mkdir()
+    _copy_untrained(job, folder)
+    model = networks.build(bundle, part, gaps=False)
+    model.set_weights(weights)
+    models.save_weights(model, folder / weights_name(part))
+    if keras.backend.backend() == "tensorflow":
+        from kerasocr.export.tflite import convert_int8
+
+        rng = seeded(job.seed, _UNSEEN_INDEX)
+        samples = [job.generator(rng) for _ in range(_QUANTISATION_SAMPLES[part])]
+        inputs = [sample.image for sample in samples]
+        if part == "recogniser":
+            samples += job.data[: len(samples) // 3]
+            inputs = [prepare(crop.strip, bundle.recogniser) for crop in samples]
+        (folder / network_name(part)).write_bytes(convert_int8(model, inputs))
+    return bundle.save()
 
 
 def _copy_untrained(job: Job, folder: Path) -> None:
     other: Part = "detector" if job.recipe.part == "recogniser" else "recogniser"
-    for name in (weights_name(other), network_name(other), *[NGRAM][: job.recipe.family.ngram]):
+    for name in (weights_name(other), network_name(other)):
         if job.base and name in job.base:
             shutil.copyfile(job.base.file(name), folder / name)
-    if job.ngram is not None:
-        job.ngram.save(folder / NGRAM)
+    ngram = job.ngram
+    if ngram is None and job.base and job.recipe.family.ngram:
+        ngram = job.base.ngram()
+        if ngram is not None and any(job.texts):
+            ngram = adaptation.adapted(ngram, job.texts)
+    if ngram is not None:
+        ngram.save(folder / NGRAM)
 
 
-def _finish(job: Job, bundle: Bundle) -> Bundle:
-    """Convert the trained network to int8, and fit the decoder to the result."""
-    from kerasocr.export.tflite import convert_int8
+def _is_worse(new: Bundle, old: Bundle, held_out: Sequence[Crop]) -> bool:
+    """Print before and after. Neither is tuned to these crops by this run."""
+    before, after = (tuning.scores(networks.recogniser(b), b.unit, held_out) for b in (old, new))
+    print(f"on {len(held_out):,} held-out {new.unit}s:", file=sys.stderr)
+    for name, scores in (("before", before), ("after", after)):
+        wrong = round(scores["ser"] * len(held_out))
+        print(
+            f"  {name:6}  {scores['ler']:.2%} of characters and {wrong} {new.unit}s wrong",
+            file=sys.stderr,
+        )
+    if worse := after["ler"] > before["ler"]:
+        print("training made it worse, so the output is the model it started from", file=sys.stderr)
+    return worse
 
-    part, rng = job.recipe.part, seeded(job.seed, _UNSEEN_INDEX)
-    samples = [job.generator(rng) for _ in range(_QUANTISATION_SAMPLES[part])]
-    inputs = [sample.image for sample in samples]
-    if part == "recogniser":
-        inputs = [prepare(crop.strip, bundle.recogniser) for crop in samples]
-    converted = bundle.path / network_name(part)
-    converted.write_bytes(convert_int8(networks.load(bundle, part, gaps=False), inputs))
-    if part == "recogniser":
-        crops = job.validation or [job.generator(rng) for _ in range(_CALIBRATION_SAMPLES)]
-        bundle = tuning.tune(bundle, LiteNetwork(converted), crops, real=bool(job.validation))
-    return bundle.save()
+
+def _calibrate(job: Job, bundle: Bundle, held_out: Sequence[Crop]) -> Bundle:
+    """Fit the decoder and the confidence to the int8 recogniser."""
+    if job.recipe.part == "detector" or network_name("recogniser") not in bundle:
+        return bundle
+    rng = seeded(job.seed, _UNSEEN_INDEX + 1)
+    crops = held_out or [job.generator(rng) for _ in range(_CALIBRATION_SAMPLES)]
+    return tuning.tune(
+        bundle, networks.recogniser(bundle).network, crops, real=bool(held_out)
+    ).save()

@@ -17,11 +17,8 @@ _WEIGHTS = (0.3, 0.45, 0.6, 0.75, 0.9)
 _BONUSES = {"word": (0.5, 1.5, 2.5), "line": (2.5, 3.5, 4.5)}  # times the weight
 
 
-def greedy_scores(bundle: Bundle, network: Network, crops: Sequence[Crop]) -> dict[str, float]:
-    recogniser = Recogniser.of(bundle, network, greedy=True)
-    return metrics.score(
-        [(crop.text, recogniser.read(crop.image).text) for crop in crops], bundle.unit
-    )
+def scores(recogniser: Recogniser, unit: metrics.Unit, crops: Sequence[Crop]) -> dict[str, float]:
+    return metrics.score([(crop.text, recogniser.read(crop.image).text) for crop in crops], unit)
 
 
 def tune(bundle: Bundle, network: Network, crops: Sequence[Crop], real: bool) -> Bundle:
@@ -58,5 +55,5 @@ def tune(bundle: Bundle, network: Network, crops: Sequence[Crop], real: bool) ->
         metrics.fold(label, bundle.unit) == metrics.fold(reading.text, bundle.unit)
         for label, reading in zip(labels, readings, strict=True)
     ]
-    fitted = calibration.fit(readings, right)
+    fitted = calibration.fit(readings, right, bundle.calibration)
     return replace(bundle, decoder=best, calibration=fitted, scores=score(readings) if real else {})

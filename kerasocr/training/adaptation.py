@@ -1,0 +1,71 @@
+"""Fitting a bundle to a user's own labels: which to train on, the alphabet, and the n-gram."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from kerasocr.config import POSITIONS, RecogniserConfig
+from kerasocr.data_gen.batches import frames_needed
+from kerasocr.data_gen.samples import Crop
+from kerasocr.decoding import NGram, kneser_ney, mixing
+from kerasocr.errors import InputError
+from kerasocr.labels import Example
+from kerasocr.metrics import fold
+from kerasocr.preprocess import input_width
+from kerasocr.recognition import MAYBE_COLUMN
+
+MIN_LABELS = 5
+MAX_ASPECT = 100  # of a crop to train on; a step's memory grows with the longest
+_HELD_OUT, _MOST_HELD_OUT = 0.2, 1000
+_LISTED = 20
+_ORDER, _MEGABYTES = 5, 4  # of the n-gram of the user's text
+_OWN_WEIGHT = 0.3
+
+
+def crops_of(examples: Sequence[Example], config: RecogniserConfig) -> list[Crop]:
+    """The examples as the network takes them, or an error that lists those it cannot learn."""
+    crops, faults = [], []
+    for example in examples:
+        height, width = example.image.shape
+        vertical = config.columns and len(example.text) > 1 and height > MAYBE_COLUMN * width
+        crops.append(Crop(example.image, example.text, vertical))
+        if fault := _fault(crops[-1], config):
+            faults.append(f"  {example.name}: {fault}")
+    if faults:
+        more = [f"  and {len(faults) - _LISTED:,} more"] * (len(faults) > _LISTED)
+        raise InputError("\n".join(["cannot train on these labels:", *faults[:_LISTED], *more]))
+    return crops
+
+
+def _fault(crop: Crop, config: RecogniserConfig) -> str | None:
+    if config.architecture == "char23":
+        text = fold(crop.text, "word")
+        if len(text) > POSITIONS:
+            return f"{crop.text!r} is longer than the {POSITIONS} characters that char23 reads"
+        unknown = set(text) - set(config.alphabet)
+        return f"char23 reads only a to z and digits, not {min(unknown)!r}" if unknown else None
+    width = input_width(crop.strip.shape, config.height)
+    if frames_needed(crop.text) > width // config.stride:
+        return f"{len(crop.text)} characters are too many for an image of this shape"
+    if width > MAX_ASPECT * config.height:
+        return f"the image is over {MAX_ASPECT} times as long as it is high; split it"
+    return None
+
+
+def hold_out(crops: Sequence[Crop], seed: int) -> tuple[list[Crop], list[Crop]]:
+    """Those to train on, and those to judge the result by."""
+    if len(crops) < MIN_LABELS:
+        raise InputError(f"needs {MIN_LABELS} labels, to hold some out, or else --validation")
+    count = min(round(_HELD_OUT * len(crops)), _MOST_HELD_OUT)
+    shuffled = [crops[i] for i in np.random.default_rng(seed).permutation(len(crops))]
+    return shuffled[count:], shuffled[:count]
+
+
+def grown(alphabet: str, texts: Iterable[str]) -> str:
+    """New characters go at the end, so that each old one keeps its class."""
+    return alphabet + "".join(sorted(set(itertools.chain(*texts)) - set(alphabet)))
+
+
+def adapted(ngram: NGram, texts: Sequence[str]) -> NGram:
+    return mixing.mix(ngram, kneser_ney.train(texts, _ORDER, _MEGABYTES * 10**6), _OWN_WEIGHT)

@@ -1,0 +1,74 @@
+"""Training on several devices and machines, through `tf.distribute` or `keras.distribution`."""
+
+import itertools
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import keras
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """This process's place. Every process runs the same command, and draws its own batches."""
+
+    rank: int = 0  # 0 writes the checkpoints and the bundle
+    size: int = 1  # processes
+    devices: int = 1  # of this process; they share its batch
+    strategy: Any = None  # TensorFlow's
+    distribution: Any = None  # Keras's, for JAX
+
+    def scope(self) -> AbstractContextManager:
+        """Variables that are made inside it are copied to every device."""
+        engine = self.strategy or self.distribution
+        return engine.scope() if engine else nullcontext()
+
+    def distribute(self, batches: Iterator[tuple]) -> Any:
+        """What `model.fit` takes, from the batches of this process."""
+        if not self.strategy:
+            return batches
+        import tensorflow as tf
+
+        first = next(batches)
+        signature = tuple(tf.TensorSpec(part.shape, part.dtype) for part in first)
+        data = tf.data.Dataset.from_generator(
+            lambda: itertools.chain([first], batches), output_signature=signature
+        )
+        shares = data.rebatch(len(first[0]) // self.devices, drop_remainder=True)
+        return self.strategy.distribute_datasets_from_function(lambda _: shares)
+
+
+@cache
+def join() -> Cluster:
+    """Use every local accelerator, and the machines that the engine's own variables name."""
+    return _join_jax() if keras.backend.backend() == "jax" else _join_tensorflow()
+
+
+def _join_tensorflow() -> Cluster:
+    import tensorflow as tf
+
+    if "TF_CONFIG" in os.environ:
+        strategy = tf.distribute.MultiWorkerMirroredStrategy()
+        resolver, devices = strategy.cluster_resolver, len(strategy.extended.worker_devices)
+        chiefs = len(resolver.cluster_spec().as_dict().get("chief", ()))
+        rank = resolver.task_id + chiefs * (resolver.task_type == "worker")
+        return Cluster(rank, strategy.num_replicas_in_sync // devices, devices, strategy)
+    local = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+    if len(local) == 1:
+        return Cluster()
+    return Cluster(devices=len(local), strategy=tf.distribute.MirroredStrategy(local))
+
+
+def _join_jax() -> Cluster:
+    import jax
+
+    if "KERAS_DISTRIBUTION_JOB_ADDRESSES" in os.environ:
+        keras.distribution.initialize()
+    if jax.device_count() == 1:
+        return Cluster()
+    distribution = keras.distribution.DataParallel(auto_shard_dataset=False)
+    place = jax.process_index(), jax.process_count(), jax.local_device_count()
+    return Cluster(*place, distribution=distribution)
