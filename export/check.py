@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -11,6 +12,7 @@ import tensorflow as tf
 from rapidfuzz.distance import Levenshtein
 
 from kerasocr.bundle import Bundle
+from kerasocr.errors import InputError
 from kerasocr.export.options import Options
 from kerasocr.export.samples import Samples
 from kerasocr.layout import channels
@@ -49,6 +51,7 @@ def check(source: Bundle, export: Bundle, options: Options, samples: Samples) ->
 
     crops, original = samples.crops(CROPS), networks.float_recogniser(source)
     expected, keras_time = _timed(lambda crop: read_crop(original, crop).text, crops)
+    _refuse_blank(options, options.crops, any(expected))
     for name, read in _readers(export, options):
         texts, export_time = _timed(read, crops)
         same = np.equal(expected, texts).mean()
@@ -61,12 +64,20 @@ def check(source: Bundle, export: Bundle, options: Options, samples: Samples) ->
         expected, keras_time = _timed(
             lambda tile: model.predict_on_batch(tile[None, :, :, None].astype(np.float32))[0], tiles
         )
+        has_text = any((maps[..., channels.CORE] > 0).any() for maps in expected)
+        _refuse_blank(options, options.scenes, has_text)
         outputs, export_time = _timed(network, tiles)
         maps = [(output.values - np.float32(output.zero)) * output.scale for output in outputs]
         drift = _map_drift(np.stack(expected), np.stack(maps))
         yield Result(
             "detector", len(tiles), export_time, keras_time, None, drift, limit("detector")
         )
+
+
+def _refuse_blank(options: Options, given: Sequence[str | Path], has_text: bool) -> None:
+    """Ranges calibrated on blank paper are useless, and a check on it would not tell."""
+    if options.precision == "int8" and given and not has_text:
+        raise InputError(f"{given[0]}: the model finds no text to calibrate on")
 
 
 def _readers(export: Bundle, options: Options) -> Iterator[tuple[str, Callable[[Grey], str]]]:

@@ -14,7 +14,7 @@ MAX_PIXELS = 1 << 24  # a small file can unpack to more than a server has memory
 
 _PNG_START, _PNG_END, _PNG_SIZE_AT = b"\x89PNG\r\n\x1a\n", b"IEND", 16
 _JPEG_START, _JPEG_END = b"\xff\xd8\xff", b"\xff\xd9"
-_LUMA_AND_OPACITY = [[0.299, 0.587, 0.114, 0], [0, 0, 0, 1 / 255]]  # from RGBA
+_LUMA = [0.299, 0.587, 0.114]  # of red, green and blue
 
 
 def refusal(data: tf.Tensor) -> tf.Tensor:
@@ -57,16 +57,21 @@ def decode(data: tf.Tensor) -> tf.Tensor:
     """A PNG or JPEG file, in grey on white paper."""
 
     def png() -> tf.Tensor:
-        rgba = tf.cast(tf.io.decode_png(data, channels=4), tf.float32)
-        planes = tf.matmul(_LUMA_AND_OPACITY, tf.reshape(rgba, (-1, 4)), transpose_b=True)
-        luma, opacity = tf.unstack(planes)
-        height, width, _ = tf.unstack(tf.shape(rgba))
-        return tf.reshape(tf.round(255 + (luma - 255) * opacity), (height, width, 1))
+        luma, opacity = _mix(tf.io.decode_png(data, 4), [[*_LUMA, 0], [0, 0, 0, 1 / 255]])
+        return 255 + (luma - 255) * opacity
 
-    def jpeg() -> tf.Tensor:
-        return tf.cast(tf.io.decode_jpeg(data, 1, dct_method="INTEGER_ACCURATE"), tf.float32)
+    def jpeg() -> tf.Tensor:  # TensorFlow cannot decode CMYK straight to grey
+        return _mix(tf.io.decode_jpeg(data, 3, dct_method="INTEGER_ACCURATE"), [_LUMA])[0]
 
-    return tf.cond(_starts(data, _PNG_START), png, jpeg)
+    return tf.round(tf.cond(_starts(data, _PNG_START), png, jpeg))
+
+
+def _mix(pixels: tf.Tensor, weights: list[list[float]]) -> list[tf.Tensor]:
+    """An image for each row of weights on the channels."""
+    height, width, channels = tf.unstack(tf.shape(pixels))
+    columns = tf.reshape(tf.cast(pixels, tf.float32), (-1, channels))
+    planes = tf.matmul(weights, columns, transpose_b=True)
+    return list(tf.unstack(tf.reshape(planes, (len(weights), height, width, 1))))
 
 
 def sides(image: tf.Tensor) -> tf.Tensor:

@@ -40,5 +40,6 @@ def build_recogniser(config: RecogniserConfig, gaps: bool = True) -> keras.Model
 
 
 def _gap_clearer(image: Tensor, stride: int) -> Hook:
-    inside = ops.minimum(image[:, :1, ::stride], 1)
+    # Not `minimum`, whose range of 0 to 1 the int8 converter would force on the image.
+    inside = 1 - ops.relu(1 - image[:, :1, ::stride])
     return lambda x: layers.Multiply()([x, inside])
