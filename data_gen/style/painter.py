@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import keras
@@ -78,9 +79,9 @@ class Style:
         raise InputError(f"{path}: has format {version}, which is newer; upgrade kerasocr")
 
     def save(self, path: Path) -> None:
-        described = {"style_format": FORMAT, "codes": self.codes, "sources": list(self.sources)}
+        described: dict[str, Any] = {"codes": self.codes, "sources": list(self.sources)}
         with staged(path) as scratch, scratch.open("wb") as file:
-            np.savez_compressed(file, *self.painter.get_weights(), **described)
+            np.savez_compressed(file, *self.painter.get_weights(), style_format=FORMAT, **described)
 
     def paint_layers(self, given: Layers) -> Tensor:
         """Style each text and its background like one crop."""
@@ -91,4 +92,8 @@ class Style:
         return ops.clip(self.painter([images, codes]), 0, 255)
 
     def paint(self, given: Layers) -> Tensor:
-        return overlay(self.paint_layers(given))
+        """The darker of the two styled layers. The painter frames an image, so it gets a margin."""
+        margin = [(0, 0), (GRAIN, GRAIN), (GRAIN, GRAIN), (0, 0)]
+        images, noise = (ops.pad(part, margin, "symmetric") for part in (given.images, given.noise))
+        painted = overlay(self.paint_layers(Layers(images, given.crops, noise)))
+        return painted[:, GRAIN:-GRAIN, GRAIN:-GRAIN]
