@@ -19,6 +19,7 @@ from kerasocr.layout import channels
 from kerasocr.polarity import read_crop
 from kerasocr.preprocess import Grey
 from kerasocr.reader import Reader
+from kerasocr.recognition import Reading
 from kerasocr.runtime import open_network
 from kerasocr.training import networks
 
@@ -50,11 +51,11 @@ def check(source: Bundle, export: Bundle, options: Options, samples: Samples) ->
         return stated if options.max_drift is None else options.max_drift
 
     crops, original = samples.crops(CROPS), networks.float_recogniser(source)
-    expected, keras_time = _timed(lambda crop: read_crop(original, crop).text, crops)
-    _refuse_blank(options, options.crops, any(expected))
+    expected, keras_time = _timed(lambda crop: read_crop(original, crop), crops)
+    _refuse_blank(options, options.crops, any(reading.text for reading in expected))
     for name, read in _readers(export, options):
         texts, export_time = _timed(read, crops)
-        same = np.equal(expected, texts).mean()
+        same = np.equal([reading.text for reading in expected], texts).mean()
         drift = _text_drift(expected, texts)
         yield Result(name, len(crops), export_time, keras_time, same, drift, limit(name))
 
@@ -103,10 +104,18 @@ def _timed(function: Callable[[Grey], Any], images: Sequence[Grey]) -> tuple[lis
     return results, 1000 * float(np.median(seconds))
 
 
-def _text_drift(expected: Sequence[str], texts: Sequence[str]) -> float:
-    pairs = list(zip(expected, texts, strict=True))
-    edits = sum(Levenshtein.distance(*pair) for pair in pairs)
-    return edits / max(1, sum(max(map(len, pair)) for pair in pairs))
+def _text_drift(expected: Sequence[Reading], texts: Sequence[str]) -> float:
+    """The share of characters that differ, each weighted by how sure Keras was of it.
+
+    A briefly trained model is full of near ties, which any rounding tips.
+    """
+    drift, characters = 0.0, 0
+    for reading, text in zip(expected, texts, strict=True):
+        weights = reading.character_confidences or (1.0,)
+        edits = Levenshtein.editops(reading.text, text)
+        drift += sum(weights[min(edit.src_pos, len(weights) - 1)] for edit in edits)
+        characters += max(len(reading.text), len(text))
+    return drift / max(1, characters)
 
 
 def _map_drift(expected: np.ndarray, maps: np.ndarray) -> float:

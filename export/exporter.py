@@ -22,7 +22,7 @@ from kerasocr.training import networks
 
 DESCRIPTION = "kerasocr.json"  # its name in a .tflite file's archive, or in ONNX's metadata
 
-_CALIBRATION_STRIPS, _CALIBRATION_TILES = 300, 40
+_CALIBRATION_STRIPS, _CALIBRATION_TILES = 100, 40  # more would only widen the ranges with outliers
 
 
 def export(model: str | Path, output: str | Path, options: Options) -> tuple[Path, str]:

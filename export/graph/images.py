@@ -8,11 +8,12 @@ import tensorflow as tf
 from kerasocr import polarity
 from kerasocr.config import RecogniserConfig
 from kerasocr.preprocess import HALVING_RATIO, MIN_CONTRAST, WIDTH_STEP
-from kerasocr.recognition import MAX_ASPECT
 
 MAX_PIXELS = 1 << 24  # a small file can unpack to more than a server has memory for
+MAX_ASPECT = 500  # about a thousand characters; the search takes time as their square
 
-_PNG_START, _PNG_END, _PNG_SIZE_AT = b"\x89PNG\r\n\x1a\n", b"IEND", 16
+_PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n", b"IEND"
+_SIZE_AT, _COLOUR_TYPE_AT = 16, 25  # bytes into a PNG file
 _JPEG_START, _JPEG_END = b"\xff\xd8\xff", b"\xff\xd9"
 _LUMA = [0.299, 0.587, 0.114]  # of red, green and blue
 
@@ -42,12 +43,16 @@ def _holds(data: tf.Tensor, mark: bytes) -> tf.Tensor:
     return tf.size(tf.raw_ops.StringSplitV2(input=[data], sep=mark, maxsplit=1).values) > 1
 
 
+def _png_field(data: tf.Tensor, start: int, size: int) -> tf.Tensor:
+    header = tf.strings.substr(data, 0, start + size) + bytes(start + size)  # zeros if it is short
+    return tf.strings.substr(header, start, size)
+
+
 def _stated_size(data: tf.Tensor) -> tf.Tensor:
     """The two sides, from the header alone."""
 
     def of_png() -> tf.Tensor:
-        field = tf.strings.substr(data + bytes(_PNG_SIZE_AT), _PNG_SIZE_AT, 8)
-        return tf.io.decode_raw(field, tf.int32, little_endian=False)
+        return tf.io.decode_raw(_png_field(data, _SIZE_AT, 8), tf.int32, little_endian=False)
 
     size = tf.cond(_starts(data, _PNG_START), of_png, lambda: tf.io.extract_jpeg_shape(data)[:2])
     return tf.cast(size, tf.float32)
@@ -56,14 +61,22 @@ def _stated_size(data: tf.Tensor) -> tf.Tensor:
 def decode(data: tf.Tensor) -> tf.Tensor:
     """A PNG or JPEG file, in grey on white paper."""
 
-    def png() -> tf.Tensor:
+    def transparent() -> tf.Tensor:
         luma, opacity = _mix(tf.io.decode_png(data, 4), [[*_LUMA, 0], [0, 0, 0, 1 / 255]])
         return 255 + (luma - 255) * opacity
 
-    def jpeg() -> tf.Tensor:  # TensorFlow cannot decode CMYK straight to grey
-        return _mix(tf.io.decode_jpeg(data, 3, dct_method="INTEGER_ACCURATE"), [_LUMA])[0]
+    def opaque() -> tf.Tensor:
+        rgb = tf.cond(
+            png,
+            lambda: tf.io.decode_png(data, 3),
+            lambda: tf.io.decode_jpeg(data, 3, dct_method="INTEGER_ACCURATE"),
+        )
+        return _mix(rgb, [_LUMA])[0]
 
-    return tf.round(tf.cond(_starts(data, _PNG_START), png, jpeg))
+    # Asked for an alpha that the file lacks, TensorFlow makes a PNG of under 8 bits nearly clear.
+    png, colour_type = _starts(data, _PNG_START), _png_field(data, _COLOUR_TYPE_AT, 1)
+    has_alpha = (colour_type == b"\4") | (colour_type == b"\6") | _holds(data, b"tRNS")
+    return tf.round(tf.cond(png & has_alpha, transparent, opaque))
 
 
 def _mix(pixels: tf.Tensor, weights: list[list[float]]) -> list[tf.Tensor]:

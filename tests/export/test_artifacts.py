@@ -140,7 +140,8 @@ def test_a_damaged_export_is_named(exported, format, name, tmp_path):
 def blstm(tmp_path_factory):
     folder = tmp_path_factory.mktemp("blstm")
     command = [sys.executable, "-c", TRAIN_UNDER_JAX, folder]
-    subprocess.run(command, cwd=ROOT, env=os.environ | {"KERAS_BACKEND": "jax"}, check=True)
+    jax = {"KERAS_BACKEND": "jax", "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}  # it compiles faster
+    subprocess.run(command, cwd=ROOT, env=os.environ | jax, check=True)
     return folder
 
 

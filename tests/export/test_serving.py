@@ -13,6 +13,7 @@ import tensorflow as tf
 from PIL import Image, ImageOps
 
 from kerasocr import images
+from kerasocr.export.graph.images import decode
 from kerasocr.labels import read_labels
 from kerasocr.metrics import score
 from kerasocr.preprocess import prepare
@@ -83,6 +84,8 @@ def test_every_kind_of_png_and_jpeg_reads_as_in_the_cli(serve, letter, maps):
         encoded(colour, "JPEG", progressive=True),
         encoded(colour.convert("CMYK"), "JPEG"),
     ]
+    for file in files:
+        assert np.abs(decode(tf.constant(file))[..., 0] - images.load(file)).mean() < 0.5
     texts = [maps.read(file, crop=True).text for file in files]
     assert serve(*files)[0] == texts == ["Boston"] * len(files)
 
@@ -98,7 +101,7 @@ def test_a_bad_file_costs_only_itself(serve, letter):
         png[:-40]: "truncated",
         jpeg[:-40]: "truncated",
         png[:16] + struct.pack(">ii", 50_000, 50_000) + png[24:]: "more than 16,777,216 pixels",
-        encoded(Image.new("L", (4001, 2))): "2000 times",
+        encoded(Image.new("L", (1001, 2))): "500 times",
     }
     texts, confidences, errors = serve(png, *causes, jpeg)
     assert texts == ["Boston", *[""] * len(causes), "Boston"]
