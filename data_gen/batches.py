@@ -11,6 +11,7 @@ import numpy as np
 from kerasocr.config import POSITIONS, RecogniserConfig
 from kerasocr.data_gen.samples import CropGenerator, SceneGenerator
 from kerasocr.data_gen.targets import draw_targets
+from kerasocr.errors import InputError
 from kerasocr.metrics import fold
 from kerasocr.preprocess import GAP, WIDTH_STEP, Grey, prepare
 from kerasocr.text import BLANK, Alphabet
@@ -18,6 +19,7 @@ from kerasocr.text import BLANK, Alphabet
 Batch = tuple[np.ndarray, np.ndarray]
 Batches = Callable[[np.random.Generator], Batch]
 
+_TRIES = 1000  # for one usable crop
 _MISSES = 6  # crops that fit no row before a batch counts as full
 
 
@@ -50,7 +52,7 @@ class CropBatches:
         columns, characters = np.zeros((2, self.rows), int)  # those in use in each row
         misses = 0
         while misses < _MISSES and columns.min() < self.width:
-            image, text = self._sample(rng, labels.shape[1])
+            image, text = self._sample(rng, alphabet, labels.shape[1])
             width = image.shape[1]
             fits = (columns <= self.width - width) & (characters <= labels.shape[1] - len(text))
             if not fits[row := fits.argmax()]:
@@ -62,14 +64,17 @@ class CropBatches:
             characters[row] += len(text)
         return images, labels
 
-    def _sample(self, rng: np.random.Generator, max_length: int) -> tuple[Grey, str]:
+    def _sample(
+        self, rng: np.random.Generator, alphabet: Alphabet, max_length: int
+    ) -> tuple[Grey, str]:
         """A prepared crop with frames enough for its text."""
-        while True:
+        for _ in range(_TRIES):
             crop = self.generator(rng)
             image = prepare(crop.strip, self.config, self.width)
-            frames = image.shape[1] // self.config.stride
-            if frames_needed(crop.text) <= frames and len(crop.text) <= max_length:
+            fits = frames_needed(crop.text) <= image.shape[1] // self.config.stride
+            if fits and len(crop.text) <= max_length and all(c in alphabet for c in crop.text):
                 return image, crop.text
+        raise InputError("no generated text is in the alphabet and short enough for its image")
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ import pickle
 import signal
 import tempfile
 import threading
+import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,6 +49,24 @@ def generate(
             yield from (future.result() for future in pending)
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+class Supply(Iterator[T]):
+    """Times the waits for what `generate` gives. One thread may close it while another reads."""
+
+    def __init__(self, results: Generator[T, None, None]) -> None:
+        self.seconds_waited = 0.0
+        self._results, self._lock = results, threading.Lock()
+
+    def __next__(self) -> T:
+        with self._lock:
+            start, result = time.monotonic(), next(self._results)
+            self.seconds_waited += time.monotonic() - start
+            return result
+
+    def close(self) -> None:
+        with self._lock:
+            self._results.close()
 
 
 def _start(stored: Path) -> None:

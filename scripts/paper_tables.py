@@ -53,7 +53,10 @@ def _map_stages(
 ) -> Iterator[tuple[str, Bundle]]:
     plain = MapWords(args.fonts, args.text, style=PLAIN)
     batch = WORDS_A_STEP if name == "char23" else round(WORDS_A_STEP / _words_a_row(plain, recipe))
-    yield "plain", (start := _train(args, f"{name}-plain", recipe, plain, batch=batch))
+    yield (
+        "plain",
+        (start := _train(args, f"{name}-plain", recipe, plain, batch=batch, styled_share=0)),
+    )
 
     words, distinct = options.make_map_words(args), FINE_TUNING_WORDS // WORDS_A_STEP
     shares = {"distractors": 0.0, "a quarter styled": 0.25, "styled": 1.0}
@@ -62,7 +65,10 @@ def _map_stages(
             continue  # this row only chooses the share for the maps recipe
         more = {"start": start, "styled_share": share, "distinct_batches": distinct, "seed": 1}
         more |= {"steps": args.epochs * distinct, "learning_rate": FINE_TUNING_RATE}
-        yield stage, _train(args, f"{name}-{share}", recipe, words, batch=batch, **more)
+        yield (
+            stage,
+            _train(args, f"{name}-{share}-{args.epochs}", recipe, words, batch=batch, **more),
+        )
 
 
 def _words_a_row(words: MapWords, recipe: Recipe) -> float:
@@ -82,7 +88,12 @@ def handwriting_table(args: argparse.Namespace) -> Iterator[Row]:
         recipe = RECIPES[name].narrowed(0.25 if name == "dcrn" else 0.5)
         config, style = recipe.family.recogniser, replace(STYLES[distortion], vertical_chance=0)
         generator = HandwrittenLines(
-            args.patterns, args.text, config.alphabet, style, config.height, recipe.max_length
+            args.fonts + args.patterns,
+            args.text,
+            config.alphabet,
+            style,
+            config.height,
+            recipe.max_length,
         )
         bundle = _train(args, f"{name}-{distortion}", recipe, generator, batch=16)
         scores = (
@@ -98,7 +109,7 @@ def _train(
 ) -> Bundle:
     from kerasocr.training.trainer import train
 
-    if not (output := args.work / name).exists():
+    if not (output := args.work / f"{name}-{args.steps}").exists():
         shared = {"steps": args.steps, "workers": args.workers, "style": args.style}
         train(Job(recipe, generator, output, **shared | more))
     return Bundle.open(output)

@@ -38,6 +38,7 @@ def compare(args: argparse.Namespace) -> None:
     given = WordLayers(MapWords(), args.words, WIDTH)(rng)._replace(crops=chosen)
 
     optimised, slow = timed(lambda: optimise(critic, given.images, crops[chosen]), repeats=1)
+    slow -= timed(lambda: optimise(critic, given.images, crops[chosen], 1), 1)[1]  # setting up
     painted, fast = timed(lambda: np.asarray(style.paint_layers(given)), repeats=20)
     print(f"words a second: {args.words / slow:.2f} optimised, {args.words / fast:.0f} painted")
 

@@ -100,7 +100,7 @@ class MapText:
         cased = (form for word in foreign for form in (word, word.capitalize(), word.upper()))
         self.new_words = [word for word in cased if drawable(word)]
         self.alphabet = alphabet + "".join(sorted(set("".join(self.new_words)) - self._known))
-        self._new_share = _NEW_SCRIPT_SHARE * len(foreign) / max(1, len(words))
+        self.new_share = _NEW_SCRIPT_SHARE * len(foreign) / max(1, len(words))
         self._kinds: dict[Callable[[Dice], str], float] = {
             self._place: 40,
             self._word: 11,
@@ -115,7 +115,7 @@ class MapText:
         }
 
     def __call__(self, dice: Dice) -> str:
-        if self.new_words and dice.chance(self._new_share):
+        if self.new_words and dice.chance(self.new_share):
             return self._new_word(dice)
         text = dice.weighted(self._kinds)(dice)
         if dice.chance(0.26) and not text[0].isdigit():

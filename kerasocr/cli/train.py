@@ -84,11 +84,10 @@ def _job(args: argparse.Namespace) -> "Job":
     preset = recipe.family.preset
     base = args.base or args.start or ((PRESETS / preset).is_dir() and preset)
     data, validation = _real_crops(args, recipe)
-    generator = _generator(args, recipe)
     names = "steps", "style", "styled_share", "seed", "workers", "batch", "echo", "learning_rate"
     return Job(
         recipe,
-        generator,
+        _generator(args, recipe),
         args.output,
         minutes,
         start=args.start and Bundle.open(args.start),
@@ -96,7 +95,6 @@ def _job(args: argparse.Namespace) -> "Job":
         ngram=args.ngram and NGram.load(args.ngram),
         data=data,
         validation=validation,
-        new_words=getattr(getattr(generator, "text", None), "new_words", ()),
         precision=args.precision,
         credits=tuple(read_text(args.credits).splitlines()) if args.credits else (),
         command=args.command_line,
@@ -110,6 +108,8 @@ def _recipe(args: argparse.Namespace) -> "Recipe":
     recipe = RECIPES[args.recipe]
     if recipe.part == "detector" and (args.data or args.validation or args.width):
         raise InputError("--data, --validation and --width are for recognisers, not detectors")
+    if args.styled_share and recipe.family.unit != "word":
+        raise InputError("--styled-share is for maps, not for handwriting")
     if args.width and args.start:
         raise InputError("--width is for a new network; --from keeps the width that it has")
     return recipe.narrowed(args.width) if args.width else recipe

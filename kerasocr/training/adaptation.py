@@ -1,7 +1,7 @@
 """Fitting a bundle to a user's own labels: which to train on, the alphabet, and the n-gram."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,13 +14,14 @@ from kerasocr.labels import Example
 from kerasocr.metrics import fold
 from kerasocr.preprocess import input_width
 from kerasocr.recognition import MAYBE_COLUMN
+from kerasocr.training.job import Job
 
 MIN_LABELS = 5
 MAX_ASPECT = 100  # of a crop to train on; a step's memory grows with the longest
 _HELD_OUT, _MOST_HELD_OUT = 0.2, 1000
 _LISTED = 20
-_ORDER, _MEGABYTES = 5, 4  # of the n-gram of the user's text
-_OWN_WEIGHT = 0.3
+_ORDER, _MAX_BYTES = 5, 4_000_000  # of the n-gram of the user's text
+_LABELS_WEIGHT = 0.3
 
 
 def crops_of(examples: Sequence[Example], config: RecogniserConfig) -> list[Crop]:
@@ -62,10 +63,15 @@ def hold_out(crops: Sequence[Crop], seed: int) -> tuple[list[Crop], list[Crop]]:
     return shuffled[count:], shuffled[:count]
 
 
-def grown(alphabet: str, texts: Iterable[str]) -> str:
+def grown(alphabet: str, job: Job) -> str:
     """New characters go at the end, so that each old one keeps its class."""
-    return alphabet + "".join(sorted(set(itertools.chain(*texts)) - set(alphabet)))
+    characters = set(itertools.chain(*(crop.text for crop in job.data), *job.new_script[0]))
+    return alphabet + "".join(sorted(characters - set(alphabet)))
 
 
-def adapted(ngram: NGram, texts: Sequence[str]) -> NGram:
-    return mixing.mix(ngram, kneser_ney.train(texts, _ORDER, _MEGABYTES * 10**6), _OWN_WEIGHT)
+def adapted(ngram: NGram, job: Job) -> NGram:
+    """Mix in the words of a new script, at their share of the training, and then the labels."""
+    for texts, weight in (job.new_script, ([crop.text for crop in job.data], _LABELS_WEIGHT)):
+        if any(texts):
+            ngram = mixing.mix(ngram, kneser_ney.train(texts, _ORDER, _MAX_BYTES), weight)
+    return ngram

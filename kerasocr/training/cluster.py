@@ -50,8 +50,17 @@ def join() -> Cluster:
 def _join_tensorflow() -> Cluster:
     import tensorflow as tf
 
-    if "TF_CONFIG" in os.environ:
-        strategy = tf.distribute.MultiWorkerMirroredStrategy()
+    class MultiWorker(tf.distribute.MultiWorkerMirroredStrategy):
+        """Keras 3 asks to reduce a whole batch, for its shapes, and a scalar along an axis."""
+
+        def reduce(self, reduce_op: Any, value: Any, axis: int | None = None) -> Any:
+            local = self.experimental_local_results(value)[0]
+            if tf.nest.is_nested(value):
+                return local
+            return super().reduce(reduce_op, value, axis if local.shape.rank else None)
+
+    if tf.distribute.cluster_resolver.TFConfigClusterResolver().cluster_spec():
+        strategy = MultiWorker()
         resolver, devices = strategy.cluster_resolver, len(strategy.extended.worker_devices)
         chiefs = len(resolver.cluster_spec().as_dict().get("chief", ()))
         rank = resolver.task_id + chiefs * (resolver.task_type == "worker")

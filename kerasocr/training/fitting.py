@@ -1,16 +1,16 @@
 """Calling `model.fit` on generated batches, within a budget and with checkpoints."""
 
-import contextlib
 import itertools
 import sys
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 
 import keras
 import numpy as np
 
 from kerasocr.data_gen.batches import Batch, echoed
-from kerasocr.data_gen.workers import generate
+from kerasocr.data_gen.workers import Supply, generate
 from kerasocr.training.cluster import Cluster
 from kerasocr.training.muon import Muon
 from kerasocr.training.progress import Budget, Checkpoint, Progress
@@ -53,22 +53,20 @@ def fit(lesson: Lesson, feed: Feed, rate: float) -> None:
     if checkpoint.path.exists():
         checkpoint.restore(model)
         print(f"resuming after {checkpoint.seconds / 60:.1f} minutes", file=sys.stderr)
+    if lesson.budget.spent(checkpoint) >= 1:
+        return
 
-    place, logs = feed.cluster, checkpoint.path.parent / "logs" / checkpoint.path.stem
-    progress = Progress(
-        lesson.budget, rate, checkpoint, None if place.rank else logs, lesson.validate
-    )
+    place = feed.cluster
     indices = itertools.count(checkpoint.steps * place.size + place.rank, place.size)
-    indices_in_set = (i % feed.distinct if feed.distinct else i for i in indices)
-    with contextlib.closing(
-        generate(lesson.batches, feed.seed, indices_in_set, feed.workers)
-    ) as stream:
-        batches = itertools.starmap(lesson.stage, stream) if lesson.stage else stream
+    in_set = (i % feed.distinct if feed.distinct else i for i in indices)
+    logs = None if place.rank else checkpoint.path.parent / "logs" / checkpoint.path.stem
+    with closing(Supply(generate(lesson.batches, feed.seed, in_set, feed.workers))) as supply:
+        batches = itertools.starmap(lesson.stage, supply) if lesson.stage else supply
         model.fit(
             place.distribute(echoed(batches, feed.echo)),
             epochs=sys.maxsize,
             steps_per_epoch=_STEPS_AN_EPOCH,
-            callbacks=[progress],
+            callbacks=[Progress(lesson.budget, rate, checkpoint, supply, logs, lesson.validate)],
             shuffle=False,
             verbose=0,
         )

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kerasocr.bundle import Bundle
+from kerasocr.data_gen.maps.words import MapWords
 from kerasocr.data_gen.samples import Crop
 from kerasocr.decoding import NGram
 from kerasocr.training.recipes import Recipe
 
 # With --from. The full rate undoes more than a short run can mend.
 _GENTLE_RATE, _DATA_RATE, _NEW_SCRIPT_RATE = 1e-4, 3e-4, 1e-3
+_MUCH = 0.1  # of the generated words
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,6 @@ class Job:
     ngram: NGram | None = None
     data: Sequence[Crop] = ()  # real crops to train on, mixed with generated ones
     validation: Sequence[Crop] = ()  # real crops to judge by; by default a fifth of `data`
-    new_words: Sequence[str] = ()  # generated words with letters that the recipe's alphabet lacks
     style: str | Path | None = None  # the shipped one, if a share is styled and none is given
     styled_share: float | None = None  # of the generated samples
     distinct_batches: int | None = None  # a fixed set to go round, in place of an endless one
@@ -39,17 +40,20 @@ class Job:
     command: str = ""  # for the model card
 
     @property
-    def texts(self) -> list[str]:
-        """The user's own text, which the alphabet and the n-gram must take in."""
-        return [*(crop.text for crop in self.data), *self.new_words]
+    def new_script(self) -> tuple[Sequence[str], float]:
+        """The generator's words with letters that its alphabet lacked, and their share."""
+        if not isinstance(self.generator, MapWords):
+            return (), 0
+        return self.generator.text.new_words, self.generator.text.new_share
 
     @property
     def rate(self) -> float:
         if self.learning_rate or not self.start:
             return self.learning_rate or self.recipe.learning_rate
-        if self.recipe.fine_tuning_rate:
-            return self.recipe.fine_tuning_rate
-        return _NEW_SCRIPT_RATE if self.new_words else _DATA_RATE if self.data else _GENTLE_RATE
+        words, share = self.new_script
+        if share > _MUCH and set("".join(words)) - set(self.start.recogniser.alphabet):
+            return _NEW_SCRIPT_RATE
+        return self.recipe.fine_tuning_rate or (_DATA_RATE if self.data else _GENTLE_RATE)
 
     @property
     def run_folder(self) -> Path:

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,7 +11,7 @@ from typing import Any
 import keras
 
 from kerasocr import models
-from kerasocr.bundle import Bundle
+from kerasocr.bundle import Bundle, weights_name
 from kerasocr.config import RecogniserConfig
 from kerasocr.data_gen.batches import Batches, CropBatches, Joined, PositionBatches, SceneBatches
 from kerasocr.data_gen.maps.sheets import MapSheets
@@ -43,8 +44,7 @@ def plan(
 ) -> Iterator[Lesson]:
     """The lessons of a run. Each is to be learnt before the next is asked for."""
     recipe, config, budget = job.recipe, bundle.recogniser, Budget(job.minutes, job.steps)
-    identity = repr((recipe.part, getattr(bundle, recipe.part), job.seed, len(job.data)))
-    checkpoint = Checkpoint(job.run_folder / "checkpoint.npz", identity)
+    checkpoint = Checkpoint(job.run_folder / "checkpoint.npz", _identity(job, bundle))
     if recipe.part == "detector":
         size = _batch_size(job, recipe.width)
         batches, stage = _mixture(job, SceneBatches, size)
@@ -70,6 +70,13 @@ def plan(
         greedy = Recogniser.of(bundle, networks.KerasRecogniser(model, config), greedy=True)
         validate = partial(tuning.scores, greedy, bundle.unit, held_out)
     yield Lesson(model, loss, batches, size, budget, checkpoint, validate, stage)
+
+
+def _identity(job: Job, bundle: Bundle) -> str:
+    """What must be the same for a run to carry on from a checkpoint."""
+    part, labels = job.recipe.part, "\n".join(crop.text for crop in job.data)
+    start = job.start and job.start.checksums[weights_name(part)]
+    return repr((part, getattr(bundle, part), job.seed, start, zlib.crc32(labels.encode())))
 
 
 def _row_width(job: Job, config: RecogniserConfig) -> int:

@@ -11,6 +11,7 @@ import numpy as np
 from tensorboard.summary import Writer
 from tqdm import tqdm
 
+from kerasocr.data_gen.workers import Supply
 from kerasocr.errors import InputError
 from kerasocr.files import staged
 
@@ -71,6 +72,7 @@ class Progress(keras.callbacks.Callback):
         budget: Budget,
         learning_rate: float,
         checkpoint: Checkpoint,
+        supply: Supply,
         logs: Path | None,  # None on machines that leave the writing to another
         validate: Callable[[], dict[str, float]] | None = None,
     ) -> None:
@@ -79,6 +81,7 @@ class Progress(keras.callbacks.Callback):
         self._validate, self._writer = validate, logs and Writer(str(logs))
         self._first_step, self._last_time = checkpoint.steps, 0.0
         self._saved, self._validated = checkpoint.seconds, budget.spent(checkpoint)
+        self._supply, self._epoch_start = supply, (0.0, 0.0)
         self._shown: dict[str, float] = {}
         self._bar = tqdm(
             total=_TICKS,
@@ -87,17 +90,21 @@ class Progress(keras.callbacks.Callback):
             bar_format="{l_bar}{bar}| {remaining} left{postfix}",
         )
 
+    def on_epoch_begin(self, epoch: int, logs: dict | None = None) -> None:
+        self._epoch_start = time.monotonic(), self._supply.seconds_waited
+
     def on_train_batch_begin(self, batch: int, logs: dict | None = None) -> None:
         run, now = self._checkpoint, time.monotonic()
         if run.steps > self._first_step + 1:
             run.seconds += now - self._last_time
-        self._last_time, left = now, 1 - self._budget.spent(run)
-        if (run.steps - self._first_step) % _STEPS_A_TICK == 0 or left <= 0:
-            share = min((run.steps + _STEPS_A_TICK) / _WARM_UP_STEPS, 1, max(0, left) / _DECAY)
+        self._last_time, steps_done = now, run.steps
+        run.steps += 1
+        left = 1 - self._budget.spent(run)
+        if (steps_done - self._first_step) % _STEPS_A_TICK == 0 or left <= 0:
+            share = min((steps_done + _STEPS_A_TICK) / _WARM_UP_STEPS, 1, max(0, left) / _DECAY)
             self.model.optimizer.learning_rate = self._peak_rate * share
             self.model.stop_training = left <= 0
             self._bar.update(round(_TICKS * (1 - max(0, left))) - self._bar.n)
-        run.steps += 1
 
     def on_epoch_end(self, epoch: int, logs: dict | None = None) -> None:
         run, scores = self._checkpoint, dict(logs or {})
@@ -105,6 +112,8 @@ class Progress(keras.callbacks.Callback):
             raise InputError("the loss is no longer a number; lower --learning-rate")
         if not self._writer:
             return
+        began, waited = self._epoch_start
+        scores["waiting"] = (self._supply.seconds_waited - waited) / (time.monotonic() - began)
         due = run.seconds - self._saved > _CHECKPOINT_SECONDS
         if self._validate and due and self._budget.spent(run) - self._validated > 1 / _VALIDATIONS:
             scores |= {f"val_{name}": value for name, value in self._validate().items()}
@@ -117,7 +126,7 @@ class Progress(keras.callbacks.Callback):
             {
                 k: v
                 for k, v in self._shown.items()
-                if k in ("loss", "steps", "val_ler", "val_accuracy")
+                if k in ("loss", "steps", "waiting", "val_ler", "val_accuracy")
             },
             refresh=False,
         )

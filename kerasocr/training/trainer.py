@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import keras
 
 from kerasocr import models
-from kerasocr.bundle import NGRAM, Bundle, Part, Run, network_name, weights_name
+from kerasocr.bundle import CONFIG, NGRAM, Bundle, Part, Run, network_name, weights_name
 from kerasocr.data_gen.samples import Crop
 from kerasocr.data_gen.workers import seeded
 from kerasocr.errors import InputError
@@ -22,6 +23,7 @@ from kerasocr.training.fitting import Feed, fit
 from kerasocr.training.job import Job
 
 _QUANTISATION_SAMPLES = {"recogniser": 300, "detector": 40}
+_OTHER: dict[Part, Part] = {"recogniser": "detector", "detector": "recogniser"}
 _CALIBRATION_SAMPLES = 500
 _UNSEEN_INDEX = 1 << 62  # of samples that training never reaches
 
@@ -43,11 +45,10 @@ def train(job: Job) -> Bundle | None:
 
     with staged(job.output) as folder:
         bundle = _write(job, replace(bundle, path=folder, runs=bundle.runs + runs), weights)
-        if job.start and runs and held_out and _is_worse(bundle, job.start, held_out):
-            shutil.rmtree(folder)
-            shutil.copytree(job.start.path, folder, copy_function=shutil.copyfile)
-        else:
-            write_card(_calibrate(job, bundle, held_out), job.output.name)
+        worse = job.start and runs and held_out and _is_worse(bundle, job.start, held_out)
+        write_card(_calibrate(job, bundle, held_out), job.output.name)
+        if worse and job.start:
+            _set_aside(job, folder, job.start)
         require_new(job.output)
     for checkpoint in job.run_folder.glob("*.npz"):
         checkpoint.unlink()
@@ -64,6 +65,9 @@ def _plan(job: Job) -> Bundle:
             )
     if start and weights_name(part) not in start:
         raise InputError(f"{start.path}: has no {part} to start from")
+    other = _OTHER[part]
+    if base and getattr(base, other) and weights_name(other) not in base:
+        raise InputError(f"{base.path}: is an export; give the bundle that it was made from")
     bundle = base or Bundle(job.output, family.unit, family.recogniser, decoder=family.decoder)
     config = getattr(start or family, part)
     if part == "recogniser":
@@ -75,7 +79,7 @@ def _plan(job: Job) -> Bundle:
         if bundle.recogniser.architecture != wanted:
             bundle = replace(bundle, decoder=family.decoder)
         if wanted != "char23":
-            config = replace(config, alphabet=adaptation.grown(config.alphabet, job.texts))
+            config = replace(config, alphabet=adaptation.grown(config.alphabet, job))
     runs = [run for run in bundle.runs if run.part != part]
     runs += [run for run in (start.runs if start else ()) if run.part == part]
     credits = dict.fromkeys((*bundle.credits, *(start.credits if start else ()), *job.credits))
@@ -130,15 +134,14 @@ def _write(job: Job, bundle: Bundle, weights: list) -> Bundle:
 
 
 def _copy_untrained(job: Job, folder: Path) -> None:
-    other: Part = "detector" if job.recipe.part == "recogniser" else "recogniser"
+    other = _OTHER[job.recipe.part]
     for name in (weights_name(other), network_name(other)):
         if job.base and name in job.base:
             shutil.copyfile(job.base.file(name), folder / name)
     ngram = job.ngram
     if ngram is None and job.base and job.recipe.family.ngram:
         ngram = job.base.ngram()
-        if ngram is not None and any(job.texts):
-            ngram = adaptation.adapted(ngram, job.texts)
+        ngram = ngram and adaptation.adapted(ngram, job)
     if ngram is not None:
         ngram.save(folder / NGRAM)
 
@@ -153,9 +156,22 @@ def _is_worse(new: Bundle, old: Bundle, held_out: Sequence[Crop]) -> bool:
             f"  {name:6}  {scores['ler']:.2%} of characters and {wrong} {new.unit}s wrong",
             file=sys.stderr,
         )
-    if worse := after["ler"] > before["ler"]:
-        print("training made it worse, so the output is the model it started from", file=sys.stderr)
-    return worse
+    return after["ler"] > before["ler"]
+
+
+def _set_aside(job: Job, folder: Path, start: Bundle) -> None:
+    """Put the better model in `folder`. The trained one may still have its uses, so it is kept."""
+    aside = Path(tempfile.mkdtemp(prefix="worse-", dir=job.run_folder))
+    folder.replace(aside)
+    folder.mkdir()
+    for name in (*start.checksums, CONFIG):
+        shutil.copyfile(start.path / name, folder / name)
+    write_card(replace(start, path=folder), job.output.name)
+    print(
+        f"training made it worse, so {job.output} is a copy of {start.path}; "
+        f"the trained model is {aside}",
+        file=sys.stderr,
+    )
 
 
 def _calibrate(job: Job, bundle: Bundle, held_out: Sequence[Crop]) -> Bundle:
