@@ -40,7 +40,9 @@ def share(text: str) -> float:
 
 def add_reader_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading").add_argument
-    add("--model", metavar="M", default="maps", help="maps (default), handwriting, or a bundle")
+    add(
+        "--model", metavar="M", default="maps", help="maps (default), handwriting, bundle or export"
+    )
     add("--threads", metavar="N", type=at_least(1), default=CORES, help="default: every core")
     add("--lexicon", metavar="FILE", type=Path, help="names to prefer, one a line")
     add("--ngram", metavar="FILE", type=Path, help="an n-gram in place of the model's own")
