@@ -27,7 +27,7 @@ ALLOWED = {
     "models": ({"keras"}, BACKENDS),
     "training": ({"keras", "models", "data_gen"}, {"export", *BACKENDS}),
     "data_gen": (set(), set()),
-    "data_gen.style": ({"keras"}, {"tensorflow"}),
+    "data_gen.style": ({"keras"}, {"tensorflow", "jax"}),
     "data_gen.pipeline": ({"tensorflow"}, set()),
     "export": (GUARDED - {"cli", "jax"}, set()),
     "cli": (set(), GUARDED),

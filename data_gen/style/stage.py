@@ -1,8 +1,10 @@
 """Styling generated data: batches for training, and samples for a folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+import keras
 import numpy as np
 from keras import ops
 
@@ -33,7 +35,17 @@ class Stage:
         return ops.concatenate([ops.cast(ops.round(painted), "uint8"), images[count:]]), targets
 
     def numpy(self, inputs: tuple[np.ndarray, Layers], targets: np.ndarray) -> Batch:
-        return ops.convert_to_numpy(self(inputs, targets)[0]), targets
+        return ops.convert_to_numpy(self._compiled(inputs, targets)[0]), targets
+
+    @cached_property
+    def _compiled(self) -> Callable:
+        if keras.backend.backend() == "jax":
+            import jax
+
+            return jax.jit(self.__call__)
+        import tensorflow as tf
+
+        return tf.function(self.__call__)
 
 
 def _stretch(rows: Tensor) -> Tensor:

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     labels: dict[str, Any] = {"metavar": "LABELS", "type": Path, "nargs": "+", "action": "extend"}
     add("recipe", choices=_RECIPES)
     add("-o", "--output", metavar="BUNDLE", type=Path, required=True, help="a new folder")
-    add("--minutes", metavar="N", type=amount, help="to train for (default: 60; 5 with --data)")
+    add("--minutes", metavar="N", type=amount, help="to train for (default: 60; 3 with --data)")
     add("--steps", metavar="N", type=options.at_least(1), help="steps, in place of --minutes")
     add(
         "--width",
@@ -77,7 +77,7 @@ def _job(args: argparse.Namespace) -> "Job":
     from kerasocr.training.job import Job
 
     require_new(args.output)
-    minutes = (5 if args.data else 60) if args.minutes is None else args.minutes
+    minutes = (3 if args.data else 60) if args.minutes is None else args.minutes
     if not (minutes or args.steps) and (args.data or not args.start):
         raise InputError("--minutes 0 only converts and calibrates: it needs --from, and no --data")
     recipe = _recipe(args)

@@ -12,6 +12,7 @@ from kerasocr.training.recipes import Recipe
 
 # With --from. The full rate undoes more than a short run can mend.
 _GENTLE_RATE, _DATA_RATE, _NEW_SCRIPT_RATE = 1e-4, 3e-4, 1e-3
+_GIVEN_STYLE_SHARE = 0.25
 _MUCH = 0.1  # of the generated words
 
 
@@ -45,6 +46,11 @@ class Job:
         if not isinstance(self.generator, MapWords):
             return (), 0
         return self.generator.text.new_words, self.generator.text.new_share
+
+    @property
+    def share_to_style(self) -> float:
+        default = _GIVEN_STYLE_SHARE if self.style else self.recipe.styled_share
+        return default if self.styled_share is None else self.styled_share
 
     @property
     def rate(self) -> float:

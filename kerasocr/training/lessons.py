@@ -19,7 +19,7 @@ from kerasocr.data_gen.maps.words import MapWords
 from kerasocr.data_gen.real import RealCrops
 from kerasocr.data_gen.samples import Crop
 from kerasocr.data_gen.style.layers import LayeredBatches
-from kerasocr.data_gen.style.painter import SHIPPED, Style
+from kerasocr.data_gen.style.painter import Style
 from kerasocr.data_gen.style.stage import Stage
 from kerasocr.errors import InputError
 from kerasocr.models import papers
@@ -31,7 +31,6 @@ from kerasocr.training.fitting import Lesson
 from kerasocr.training.job import Job
 from kerasocr.training.progress import Budget, Checkpoint
 
-_GIVEN_STYLE_SHARE = 0.25
 _REAL_SHARE = 0.4  # of the rows; the generated rest keeps what the network knew
 _GRAIN = 32  # pixels of a row; a multiple of every stride
 _PRETRAINING = 0.5  # of a windowed network's budget
@@ -40,14 +39,14 @@ Maker = Callable[[Callable, int], Batches]  # from a generator and a number of r
 
 
 def plan(
-    job: Job, bundle: Bundle, model: keras.Model, held_out: Sequence[Crop]
+    job: Job, bundle: Bundle, model: keras.Model, held_out: Sequence[Crop], style: Style | None
 ) -> Iterator[Lesson]:
     """The lessons of a run. Each is to be learnt before the next is asked for."""
     recipe, config, budget = job.recipe, bundle.recogniser, Budget(job.minutes, job.steps)
     checkpoint = Checkpoint(job.run_folder / "checkpoint.npz", _identity(job, bundle))
     if recipe.part == "detector":
         size = _batch_size(job, recipe.width)
-        batches, stage = _mixture(job, SceneBatches, size)
+        batches, stage = _mixture(job, SceneBatches, size, style)
         yield Lesson(model, models.detector_loss, batches, size, budget, checkpoint, None, stage)
         return
 
@@ -64,7 +63,7 @@ def plan(
             return PositionBatches(generator, config, rows)
         return CropBatches(generator, config, rows, width, length=length)
 
-    batches, stage = _mixture(job, make, size)
+    batches, stage = _mixture(job, make, size, style)
     loss, validate = papers.position_loss if config.width else models.ctc_loss, None
     if held_out and cluster.join() == cluster.Cluster():  # a shared model takes no lone crops
         greedy = Recogniser.of(bundle, networks.KerasRecogniser(model, config), greedy=True)
@@ -94,24 +93,24 @@ def _batch_size(job: Job, width: int) -> int:
     return devices * math.ceil(size / devices)
 
 
-def _mixture(job: Job, make: Maker, size: int) -> tuple[Callable, Callable | None]:
+def _mixture(
+    job: Job, make: Maker, size: int, style: Style | None
+) -> tuple[Callable, Callable | None]:
     """Batches of styled, generated and real rows, and the stage that paints the first kind."""
     real = math.ceil(size * _REAL_SHARE) if job.data else 0
-    default = _GIVEN_STYLE_SHARE if job.style else job.recipe.styled_share
-    styled = math.ceil((size - real) * (default if job.styled_share is None else job.styled_share))
+    styled = math.ceil((size - real) * job.share_to_style)
     generator, sources = job.generator, []
     if plain := size - real - styled:
         sources.append(make(generator, plain))
     if real:
         sources.append(make(RealCrops(job.data, job.recipe.family.recogniser.height), real))
-    if not styled:
+    if not (style and styled):
         return Joined(sources), None
     if not isinstance(generator, MapWords | MapSheets):
         raise InputError("only map words and sheets can be styled")
     words = generator if isinstance(generator, MapWords) else generator.words
     joined, prepared = Joined([make(generator.bare(), styled), *sources]), generator is words
-    stage = Stage(Style.load(job.style or SHIPPED), prepared)
-    return LayeredBatches(joined, styled, words, prepared), stage.numpy
+    return LayeredBatches(joined, styled, words, prepared), Stage(style, prepared).numpy
 
 
 def _characters(job: Job, bundle: Bundle, rows: int, budget: Budget) -> Lesson:

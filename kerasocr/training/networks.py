@@ -60,7 +60,8 @@ class KerasRecogniser:
         if self._config.architecture == "residual":
             image = np.pad(image, [(0, 0), (0, max(128, 1 << (width - 1).bit_length()) - width)])
             frames = width // self._config.stride
-        logits = self._model.predict_on_batch(image[None, :, :, None].astype(np.float32))
+        twice = np.stack([image, image])  # oneDNN can be 100 times slower on a batch of one
+        logits = self._model.predict_on_batch(twice[..., None].astype(np.float32))
         return Output(logits[0, :frames].astype(np.float32))
 
 

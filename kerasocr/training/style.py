@@ -41,10 +41,8 @@ def learn_style(
 ) -> Style:
     """`crops` are style images, as `sources.style_crops` gives them."""
     keras.utils.set_random_seed(seed)
-    grams = [
-        np.concatenate(parts)
-        for parts in zip(*(_grams(critic, crop) for crop in crops), strict=True)
-    ]
+    chunks = (critic.describe(chunk)[1] for chunk in np.array_split(crops, -(-len(crops) // 16)))
+    grams = [np.concatenate(parts) for parts in zip(*chunks, strict=True)]
     style = Style(build_painter(), _codes(grams), sources)
     layers = WordLayers(MapWords(), _PAIRS, _WIDTH)
 
@@ -78,10 +76,6 @@ class _Pupil(keras.Model):
 def _log_loss(_: Tensor, losses: Tensor) -> Tensor:
     """Losses differ a thousandfold between crops. Their logarithms let each count the same."""
     return ops.log1p(losses)
-
-
-def _grams(critic: Critic, crop: np.ndarray) -> list[np.ndarray]:
-    return [ops.convert_to_numpy(gram) for gram in critic.describe(crop[None])[1]]
 
 
 def _codes(grams: list[np.ndarray]) -> np.ndarray:

@@ -12,6 +12,7 @@ import keras
 from kerasocr import models
 from kerasocr.bundle import CONFIG, NGRAM, Bundle, Part, Run, network_name, weights_name
 from kerasocr.data_gen.samples import Crop
+from kerasocr.data_gen.style.painter import SHIPPED, Style
 from kerasocr.data_gen.workers import seeded
 from kerasocr.errors import InputError
 from kerasocr.files import require_new, staged
@@ -94,6 +95,7 @@ def _fit(job: Job, bundle: Bundle, held_out: Sequence[Crop]) -> tuple[list, tupl
     device = accelerator()
     keras.utils.set_random_seed(job.seed)
     start = job.start and networks.load(job.start, part).get_weights()
+    style = Style.load(job.style or SHIPPED) if job.share_to_style else None
     with place.scope():
         with networks.precision(job.precision or ("mixed_bfloat16" if device else "float32")):
             model = networks.build(bundle, part)
@@ -101,7 +103,7 @@ def _fit(job: Job, bundle: Bundle, held_out: Sequence[Crop]) -> tuple[list, tupl
             networks.grow_into(model, start)
         feed = Feed(job.seed, job.workers, job.echo, job.distinct_batches, place)
         for lesson in (
-            lessons.plan(job, bundle, model, held_out) if job.minutes or job.steps else ()
+            lessons.plan(job, bundle, model, held_out, style) if job.minutes or job.steps else ()
         ):
             fit(lesson, feed, job.rate)
             samples = lesson.checkpoint.steps * lesson.size * place.size
