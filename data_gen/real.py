@@ -1,14 +1,17 @@
 """A generator of real, labelled crops, each time cut and scanned a little differently."""
 
+import itertools
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from statistics import fmean
 
 import cv2
 import numpy as np
 
 from kerasocr.data_gen.dice import Dice, Range
 from kerasocr.data_gen.samples import Crop
-from kerasocr.data_gen.scanning import blur
+from kerasocr.data_gen.scanning import Scanner, scan
 from kerasocr.preprocess import Grey, resize, stretch_contrast
 
 _ENLARGED = 1.5  # crops are kept this much above the network's height, so that warps lose nothing
@@ -19,35 +22,33 @@ class Variation:
     """Lengths are in crop heights."""
 
     stretch: Range = (0.8, 1.2)
-    slant: float = 0.25
+    slant: float = 0.35
     tilt: float = 0.1  # from the middle to an end
     margin: Range = (-0.05, 0.12)
     wobble: Range = (0, 0.03)
-    gamma: Range = (0.6, 1.7)  # of the ink; it thickens or thins the strokes
-    blur_chance: float = 0.25
-    blur: Range = (0.008, 0.025)
-    noise: Range = (0.5, 12)  # grey levels
+    coarse_chance: float = 0.6
+    coarse: Range = (0.27, 1)  # of the resolution; the next sheet's lettering may be smaller
+    scanner: Scanner = field(default_factory=lambda: Scanner(bilevel_chance=0, negative_chance=0))
 
 
 class RealCrops:
-    """Draws from `crops`, for a network whose input is `height` pixels high."""
+    """Draws from `crops`, for a network whose input is `height` pixels high.
+
+    Crops with rare characters come more often, since the others are learnt sooner.
+    """
 
     def __init__(self, crops: Sequence[Crop], height: int, style: Variation | None = None) -> None:
         self._style, self._height = style or Variation(), round(_ENLARGED * height)
         self._inks = [(self._ink_of(crop.strip), crop.text) for crop in crops]
+        counts = Counter(character for crop in crops for character in crop.text or [""])
+        odds = (fmean(counts[c] ** -0.5 for c in crop.text or [""]) for crop in crops)
+        self._odds = list(itertools.accumulate(odds))
 
     def __call__(self, rng: np.random.Generator) -> Crop:
         dice, style = Dice(rng), self._style
-        ink, text = dice.choice(self._inks)
-        curve = 255 - 255 * np.linspace(0, 1, 256) ** dice.log_span(style.gamma)
-        image = cv2.LUT(self._warp(dice, ink), curve.astype(np.uint8))
-        if dice.chance(style.blur_chance):
-            image = blur(image, *[self._height * dice.span(style.blur)] * 2)
-        grain = dice.log_span(style.noise)
-        return Crop(
-            cv2.addWeighted(image, 0.8, dice.normals(*image.shape), grain, 25, dtype=cv2.CV_8U),
-            text,
-        )
+        ink, text = dice.pick(self._inks, self._odds)
+        scale = dice.log_span(style.coarse) if dice.chance(style.coarse_chance) else 1
+        return Crop(scan(dice, self._warp(dice, ink), scale, style.scanner), text)
 
     def _ink_of(self, strip: Grey) -> Grey:
         width = max(2, round(strip.shape[1] * self._height / strip.shape[0]))

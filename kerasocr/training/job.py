@@ -11,7 +11,7 @@ from kerasocr.decoding import NGram
 from kerasocr.training.recipes import Recipe
 
 # With --from. The full rate undoes more than a short run can mend.
-_GENTLE_RATE, _DATA_RATE, _NEW_SCRIPT_RATE = 1e-4, 3e-4, 1e-3
+_GENTLE_RATE, _DATA_RATE, _NEW_SCRIPT_RATE = 1e-4, 2e-4, 1e-3
 _GIVEN_STYLE_SHARE = 0.25
 _MUCH = 0.1  # of the generated words
 
