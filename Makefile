@@ -7,7 +7,7 @@ demo: .venv/base
 	$(BIN)/python -m kerasocr demo
 
 test: .venv/dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 # mypy reads the built tree, where data_gen/ and export/ lie inside the package.
 lint: .venv/dev

@@ -1,10 +1,12 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 from kerasocr import InputError, Reader
 from kerasocr.bundle import FORMAT, PRESETS, Bundle
+from kerasocr.training import networks
 
 
 @pytest.fixture
@@ -19,9 +21,20 @@ def test_presets_are_whole(preset):
 
 
 def test_saving_an_opened_bundle_changes_nothing(copy):
-    before = (copy / "config.json").read_bytes()
-    Bundle.open(copy).save()
-    assert (copy / "config.json").read_bytes() == before
+    before = Bundle.open(copy)
+    before.save()
+    assert Bundle.open(copy) == before
+
+
+def test_a_stored_bundle_of_format_1_opens_whole(letter):
+    """A tiny bundle as release 0.1.0 wrote it. Never regenerate it."""
+    bundle = Bundle.open(Path(__file__).parent / "stored" / "bundle-1")
+    assert json.loads((bundle.path / "config.json").read_bytes())["format"] == 1
+    assert (bundle.recogniser.architecture, bundle.runs[0].seed) == ("residual", 7)
+    assert bundle.ngram().score("lake") > bundle.ngram().score("ekal")
+    for part in ("recogniser", "detector"):
+        assert networks.load(bundle, part).count_params() > 0
+    assert Reader(bundle.path).read(letter("Lake")).width == letter("Lake").width
 
 
 def test_a_newer_format_is_refused(copy):

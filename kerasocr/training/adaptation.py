@@ -1,9 +1,11 @@
 """Fitting a bundle to a user's own labels: which to train on, the alphabet, and the n-gram."""
 
 import itertools
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from kerasocr.config import POSITIONS, RecogniserConfig
 from kerasocr.data_gen.batches import frames_needed
@@ -13,12 +15,14 @@ from kerasocr.errors import InputError
 from kerasocr.labels import Example
 from kerasocr.metrics import fold
 from kerasocr.preprocess import input_width
-from kerasocr.recognition import MAYBE_COLUMN
+from kerasocr.recognition import MAYBE_COLUMN, Recogniser
+from kerasocr.text import Alphabet
 from kerasocr.training.job import Job
 
 MIN_LABELS = 5
 MAX_ASPECT = 100  # of a crop to train on; a step's memory grows with the longest
 _HELD_OUT, _MOST_HELD_OUT = 0.2, 1000
+_MOST_COMPARED = 2000
 _LISTED = 20
 _ORDER, _MAX_BYTES = 5, 4_000_000  # of the n-gram of the user's text
 _LABELS_WEIGHT = 0.3
@@ -67,6 +71,19 @@ def grown(alphabet: str, job: Job) -> str:
     """New characters go at the end, so that each old one keeps its class."""
     characters = set(itertools.chain(*(crop.text for crop in job.data), *job.new_script[0]))
     return alphabet + "".join(sorted(characters - set(alphabet)))
+
+
+def likenesses(old: Recogniser, characters: str, crops: Iterable[Crop]) -> list[int | None]:
+    """For each new character, the class that the old recogniser most often reads in its place."""
+    read: dict[str, Counter[str]] = {character: Counter() for character in characters}
+    telling = (crop for crop in crops if not read.keys().isdisjoint(crop.text))
+    for crop in itertools.islice(telling, _MOST_COMPARED):
+        reading = old.read_along(crop.strip).text
+        for edit in Levenshtein.editops(crop.text, reading):
+            if edit.tag == "replace" and crop.text[edit.src_pos] in read:
+                read[crop.text[edit.src_pos]][reading[edit.dest_pos]] += 1
+    alphabet = Alphabet(old.config.alphabet)
+    return [alphabet.encode(max(c, key=c.__getitem__))[0] if c else None for c in read.values()]
 
 
 def adapted(ngram: NGram, job: Job) -> NGram:

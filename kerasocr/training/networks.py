@@ -1,6 +1,6 @@
 """A bundle's networks as Keras models."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import keras
@@ -39,14 +39,13 @@ def load(bundle: Bundle, part: Part, gaps: bool = True) -> keras.Model:
     return model
 
 
-def grow_into(model: keras.Model, weights: list[np.ndarray]) -> None:
-    """Set trained weights. If the classifier has gained classes, those begin as unlikely."""
+def grown(weights: list[np.ndarray], likenesses: Sequence[int | None]) -> list[np.ndarray]:
+    """With a new class for each likeness. It starts just behind that class, or else as unlikely."""
     *body, kernel, bias = weights
-    if extra := model.weights[-1].shape[0] - len(bias):
-        mean = kernel[..., 1:].mean(axis=-1, keepdims=True)
-        kernel = np.concatenate([kernel, mean.repeat(extra, axis=-1)], axis=-1)
-        bias = np.pad(bias, (0, extra), "median")
-    model.set_weights([*body, kernel, bias])
+    rows = [kernel[..., 1:].mean(-1) if like is None else kernel[..., like] for like in likenesses]
+    biases = [np.median(bias) if like is None else bias[like] - 1 for like in likenesses]
+    kernel = np.concatenate([kernel, *(row[..., None] for row in rows)], axis=-1)
+    return [*body, kernel, np.append(bias, biases).astype(bias.dtype)]
 
 
 class KerasRecogniser:

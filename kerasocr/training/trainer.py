@@ -1,5 +1,6 @@
 """Training one network of a bundle."""
 
+import itertools
 import shutil
 import sys
 import tempfile
@@ -25,7 +26,8 @@ from kerasocr.training.job import Job
 
 _QUANTISATION_SAMPLES = {"recogniser": 300, "detector": 40}
 _OTHER: dict[Part, Part] = {"recogniser": "detector", "detector": "recogniser"}
-_CALIBRATION_SAMPLES = 500
+_CALIBRATION_SAMPLES, _NEW_SCRIPT_SAMPLES = 500, 2000
+_KEPT = 0.25  # of the old weights after fine-tuning, so that less is forgotten
 _UNSEEN_INDEX = 1 << 62  # of samples that training never reaches
 
 
@@ -94,13 +96,13 @@ def _fit(job: Job, bundle: Bundle, held_out: Sequence[Crop]) -> tuple[list, tupl
         raise InputError("several machines must stop together, so give --steps, not --minutes")
     device = accelerator()
     keras.utils.set_random_seed(job.seed)
-    start = job.start and networks.load(job.start, part).get_weights()
+    start = job.start and _starting_weights(job, job.start, bundle)
     style = Style.load(job.style or SHIPPED) if job.share_to_style else None
     with place.scope():
         with networks.precision(job.precision or ("mixed_bfloat16" if device else "float32")):
             model = networks.build(bundle, part)
         if start:
-            networks.grow_into(model, start)
+            model.set_weights(start)
         feed = Feed(job.seed, job.workers, job.echo, job.distinct_batches, place)
         for lesson in (
             lessons.plan(job, bundle, model, held_out, style) if job.minutes or job.steps else ()
@@ -111,7 +113,21 @@ def _fit(job: Job, bundle: Bundle, held_out: Sequence[Crop]) -> tuple[list, tupl
             runs.append(
                 Run(part, job.command, job.seed, samples, minutes, device or "CPU", source_commit())
             )
-    return model.get_weights(), tuple(runs)
+    weights = model.get_weights()
+    if job.start and start and job.data and bundle.recogniser == job.start.recogniser:
+        weights = [new + _KEPT * (old - new) for old, new in zip(start, weights, strict=True)]
+    return weights, tuple(runs)
+
+
+def _starting_weights(job: Job, start: Bundle, bundle: Bundle) -> list:
+    weights = networks.load(start, job.recipe.part).get_weights()
+    new = bundle.recogniser.alphabet[len(start.recogniser.alphabet) :]
+    if job.recipe.part == "detector" or not new:
+        return weights
+    rng = seeded(job.seed, _UNSEEN_INDEX)
+    generated = (job.generator(rng) for _ in range(_NEW_SCRIPT_SAMPLES if job.new_script[0] else 0))
+    crops = itertools.chain(job.data, generated)
+    return networks.grown(weights, adaptation.likenesses(networks.recogniser(start), new, crops))
 
 
 def _write(job: Job, bundle: Bundle, weights: list) -> Bundle:

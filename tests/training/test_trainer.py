@@ -10,38 +10,18 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from kerasocr import InputError, Reader
 from kerasocr.bundle import Bundle
-from kerasocr.config import DetectorConfig
 from kerasocr.data_gen.maps.sheets import MapSheets
 from kerasocr.data_gen.samples import Crop
 from kerasocr.training import trainer
-from kerasocr.training.recipes import MAPS, RECIPES
-
-TINY = replace(
-    MAPS,
-    recogniser=replace(
-        MAPS.recogniser,
-        widths=(8, 16),
-        depths=(0, 0),
-        sequence_width=16,
-        sequence_depth=1,
-        embedding=16,
-    ),
-    detector=DetectorConfig((8, 8, 16), (0, 0, 0)),
-)
 
 
-def job(recipe, generator, output, **more):
-    tiny = replace(RECIPES[recipe], family=TINY, width=128)
-    return trainer.Job(tiny, generator, output, minutes=0.02, workers=0, batch=4, **more)
-
-
-def test_a_killed_run_resumes_and_leaves_no_half_bundle(words, letter, tmp_path, monkeypatch):
+def test_a_killed_run_resumes_and_leaves_no_half_bundle(job, words, letter, tmp_path, monkeypatch):
     def die(*_):
         raise KeyboardInterrupt
 
     run = job("maps", words, tmp_path / "new", validation=[Crop(np.array(letter("Lake")), "Lake")])
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(trainer, "_finish", die)
+        patch.setattr(trainer, "_calibrate", die)
         trainer.train(run)
     assert [path.name for path in tmp_path.iterdir()] == ["new.run"]
     with np.load(tmp_path / "new.run" / "checkpoint.npz") as stored:
@@ -50,14 +30,19 @@ def test_a_killed_run_resumes_and_leaves_no_half_bundle(words, letter, tmp_path,
         trainer.train(replace(run, seed=1))
 
     bundle = trainer.train(run)
-    assert bundle.runs[0].samples == 4 * (steps + 1)  # its time was spent, so it stops at once
+    assert bundle.runs[0].samples == 4 * steps == 48  # its steps were spent, so it takes no more
     assert "ler" in bundle.scores
-    assert "loss" in EventAccumulator(str(tmp_path / "new.run" / "logs")).Reload().Tags()["tensors"]
+    assert (
+        "loss"
+        in EventAccumulator(str(tmp_path / "new.run" / "logs" / "checkpoint"))
+        .Reload()
+        .Tags()["tensors"]
+    )
     with pytest.raises(InputError, match="--crops"):
         Reader(bundle.path).read(letter("Lake"))
 
 
-def test_a_new_detector_joins_its_bases_recogniser(words, letter, tmp_path):
+def test_a_new_detector_joins_its_bases_recogniser(job, words, letter, tmp_path):
     base = Bundle.open("maps")
     bundle = trainer.train(job("map-detector", MapSheets(words, 128), tmp_path / "new", base=base))
     changed = {

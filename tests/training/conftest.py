@@ -1,0 +1,31 @@
+from dataclasses import replace
+
+import pytest
+
+from kerasocr.config import DetectorConfig
+from kerasocr.training.job import Job
+from kerasocr.training.recipes import MAPS, RECIPES
+
+TINY = replace(
+    MAPS,
+    recogniser=replace(
+        MAPS.recogniser,
+        widths=(8, 16),
+        depths=(0, 0),
+        sequence_width=16,
+        sequence_depth=1,
+        embedding=16,
+    ),
+    detector=DetectorConfig((8, 8, 16), (0, 0, 0)),
+)
+
+
+@pytest.fixture(scope="session")
+def job():
+    """A few steps of a recipe, with tiny networks."""
+
+    def job(recipe, generator, output, **more):
+        tiny = replace(RECIPES[recipe], family=TINY, width=128)
+        return Job(tiny, generator, output, **{"steps": 12, "workers": 0, "batch": 4} | more)
+
+    return job
