@@ -67,7 +67,8 @@ def run(args: argparse.Namespace) -> int:
     from kerasocr.training.trainer import train  # slow, so after the inputs are checked
 
     if bundle := train(job):
-        print(f"wrote {bundle.path}", file=sys.stderr)
+        scores = "".join(f", {name} {value:.2%}" for name, value in bundle.scores.items())
+        print(f"wrote {bundle.path}{scores if args.validation else ''}", file=sys.stderr)
     return 0
 
 
