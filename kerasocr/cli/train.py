@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--styled-share",
         metavar="F",
         type=options.share,
-        help="of the generated data, to give --style (default: the recipe's, or 0.25 with --style)",
+        help="of generated data to style (default: 0.25 with --style, or for maps without --data)",
     )
     add("--batch", metavar="N", type=options.at_least(1), help="rows of crops, or scenes")
     add(

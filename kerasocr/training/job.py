@@ -49,8 +49,13 @@ class Job:
 
     @property
     def share_to_style(self) -> float:
-        default = _GIVEN_STYLE_SHARE if self.style else self.recipe.styled_share
-        return default if self.styled_share is None else self.styled_share
+        """By default the recipe's, unless the run is to learn the user's own labels or script."""
+        if self.styled_share is not None:
+            return self.styled_share
+        if self.style:
+            return _GIVEN_STYLE_SHARE
+        own = self.data or self.new_script[0] or not isinstance(self.generator, MapWords)
+        return 0 if own else self.recipe.styled_share
 
     @property
     def rate(self) -> float:

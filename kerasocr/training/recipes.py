@@ -98,7 +98,7 @@ class Recipe:
     learning_rate: float = 4e-3
     fine_tuning_rate: float | None = None  # with --from, if a paper fixes it
     fine_tuning_batch: int | None = None
-    styled_share: float = 0  # of the generated samples
+    styled_share: float = 0  # of the generated samples; docs/papers.md compares shares
     max_length: int = 12  # characters in a generated line
 
     def narrowed(self, factor: float) -> "Recipe":
@@ -115,7 +115,7 @@ class Recipe:
 
 
 RECIPES = {
-    "maps": Recipe(MAPS, "recogniser", width=320, gpu_batch=192),
+    "maps": Recipe(MAPS, "recogniser", width=320, gpu_batch=192, styled_share=0.25),
     "handwriting": Recipe(HANDWRITING, "recogniser", width=512, gpu_batch=128),
     "map-detector": Recipe(MAPS, "detector", width=384, gpu_batch=24),
     "page-detector": Recipe(HANDWRITING, "detector", width=384, gpu_batch=16),
