@@ -23,7 +23,6 @@ class Family:
     detector: DetectorConfig = field(
         default=DetectorConfig(widths=(8, 24, 64, 96, 128), depths=(0, 1, 2, 2, 3))
     )
-    ngram: bool = True  # whether it decodes with the preset's
 
 
 MAPS = Family(
@@ -75,7 +74,6 @@ CHAR23 = Family(
         architecture="char23",
     ),
     DecoderSettings(),
-    ngram=False,
 )
 DCRN = replace(
     HANDWRITING,

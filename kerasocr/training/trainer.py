@@ -157,7 +157,7 @@ def _copy_untrained(job: Job, folder: Path) -> None:
         if job.base and name in job.base:
             shutil.copyfile(job.base.file(name), folder / name)
     ngram = job.ngram
-    if ngram is None and job.base and job.recipe.family.ngram:
+    if ngram is None and job.base:
         ngram = job.base.ngram()
         ngram = ngram and adaptation.adapted(ngram, job)
     if ngram is not None:
