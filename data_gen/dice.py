@@ -60,3 +60,9 @@ class Dice(random.Random):
             return self.rng.standard_normal(shape, np.float32)
         start = int(self.random() * (len(table) - size))
         return table[start : start + size].reshape(shape)
+
+
+def random_square(image: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:
+    """From anywhere in the image. It is smaller where the image is."""
+    top, left = (rng.integers(max(0, length - side) + 1) for length in image.shape[:2])
+    return image[top : top + side, left : left + side]

@@ -8,6 +8,7 @@ import numpy as np
 
 from kerasocr import images
 from kerasocr.bundle import Bundle
+from kerasocr.data_gen.dice import random_square
 from kerasocr.data_gen.handwriting.lines import HandwrittenLines
 from kerasocr.data_gen.handwriting.pages import HandwrittenPages
 from kerasocr.data_gen.maps.sheets import MapSheets
@@ -62,8 +63,7 @@ class Samples:
         return MapWords() if self._bundle.unit == "word" else HandwrittenLines()
 
     def _cut(self, scan: Grey, side: int) -> Grey:
-        top, left = (self._rng.integers(max(0, length - side) + 1) for length in scan.shape)
-        tile = scan[top : top + side, left : left + side]
+        tile = random_square(scan, side, self._rng)
         return np.pad(tile, [(0, side - length) for length in tile.shape], "edge")
 
     def _find(self, paths: Sequence[str | Path]) -> list[Path]:

@@ -21,6 +21,7 @@ from kerasocr.data_gen.handwriting.styles import STYLES
 from kerasocr.data_gen.maps.words import PLAIN, MapWords
 from kerasocr.decoding import kneser_ney
 from kerasocr.files import read_text
+from kerasocr.labels import Label, read_labels
 from kerasocr.training.job import Job
 from kerasocr.training.recipes import RECIPES, Recipe
 
@@ -31,13 +32,13 @@ FINE_TUNING_RATE = 1e-3  # the paper's 5e-5 is for 60 to 80 epochs
 
 
 def maps_table(args: argparse.Namespace) -> Iterator[Row]:
-    labels = _labels(args.data / "maps/words")
+    labels = read_labels(args.data / "maps/words/labels.tsv")
     columns = {}
     for name, width in (("char23", 0.125), ("maps", 0.5)):
         for stage, bundle in _map_stages(args, name, RECIPES[name].narrowed(width)):
             columns[f"{name}, {stage}"] = _read(labels, bundle, greedy=True)
     yield ["sheet", "words", *columns]
-    sheets = [path.parent.name for path, _ in labels]
+    sheets = [label.image.parent.name for label in labels]
     for sheet in (*sorted(set(sheets)), "all"):
         chosen = [sheet in (own, "all") for own in sheets]
         scores = (
@@ -78,7 +79,10 @@ def _words_a_row(words: MapWords, recipe: Recipe) -> float:
 
 
 def handwriting_table(args: argparse.Namespace) -> Iterator[Row]:
-    sets = {name: _labels(args.data / "handwriting" / name) for name in ("one_writer", "lines")}
+    sets = {
+        name: read_labels(args.data / "handwriting" / name / "labels.tsv")
+        for name in ("one_writer", "lines")
+    }
     if not (trigram := args.work / "trigram.lm").exists():
         lines = (line for path in args.text for line in read_text(path).splitlines())
         kneser_ney.train(lines, order=3, max_bytes=8_000_000).save(trigram)
@@ -115,14 +119,9 @@ def _train(
     return Bundle.open(output)
 
 
-def _labels(folder: Path) -> list[tuple[Path, str]]:
-    rows = (line.split("\t") for line in read_text(folder / "labels.tsv").splitlines())
-    return [(folder / name, text) for name, text in rows]
-
-
-def _read(labels: list[tuple[Path, str]], bundle: Bundle, **decoding: Any) -> list[tuple[str, str]]:
+def _read(labels: list[Label], bundle: Bundle, **decoding: Any) -> list[tuple[str, str]]:
     reader = Reader(bundle.path, threads=1, **decoding)
-    return [(text, reader.read(path, crop=True).text) for path, text in labels]
+    return [(label.text, reader.read(label.image, crop=True).text) for label in labels]
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import numpy as np
 
 from kerasocr import images
 from kerasocr.bundle import Bundle
+from kerasocr.data_gen.dice import random_square
 from kerasocr.data_gen.scanning import levels
 from kerasocr.detection import Detector
 from kerasocr.errors import InputError
@@ -50,9 +51,11 @@ def style_crops(maps: Sequence[Path], count: int, rng: np.random.Generator) -> n
         if min(scan.shape) < 2 * SIDE:
             raise InputError(f"{path}: a map must be at least {2 * SIDE} pixels on each side")
         count_of_windows = min(_WINDOWS, max(1, scan.size // _WINDOW**2))
-        windows = [_clean(detector, _cut(scan, _WINDOW, rng)) for _ in range(count_of_windows)]
+        windows = [
+            _clean(detector, random_square(scan, _WINDOW, rng)) for _ in range(count_of_windows)
+        ]
         wanted = max(1, count // len(maps))
-        tried = (_cut(windows[i % len(windows)], SIDE, rng) for i in range(20 * wanted))
+        tried = (random_square(windows[i % len(windows)], SIDE, rng) for i in range(20 * wanted))
         inked = [crop for crop in tried if crop[..., 0].std() > _BARE]
         if not inked:
             raise InputError(f"{path}: shows nothing but text and bare paper")
@@ -71,8 +74,3 @@ def _clean(detector: Detector, window: Grey) -> Grey:
     scale = _LETTERING / np.median([band.height for band in bands] or [_LETTERING])
     scale = float(np.clip(scale, 0.5, 2))
     return cv2.resize(erased, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-
-
-def _cut(image: Grey, side: int, rng: np.random.Generator) -> Grey:
-    top, left = (rng.integers(max(0, length - side) + 1) for length in image.shape[:2])
-    return image[top : top + side, left : left + side]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kerasocr import images
-from kerasocr.errors import InputError
+from kerasocr.errors import InputError, listing
 from kerasocr.labels.directions import directions
 from kerasocr.labels.records import Label, Region, Scene, report_left_out
 from kerasocr.labels.sources import read_source
@@ -13,8 +13,6 @@ from kerasocr.layout.outlines import cut_text, has_area
 from kerasocr.metrics import Unit
 from kerasocr.polarity import positive_crop, positive_page
 from kerasocr.preprocess import Grey
-
-_LISTED = 20  # problems in one message
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,8 @@ def load_examples(paths: Sequence[Path], unit: Unit, encoding: str = "utf-8") ->
         except InputError as error:
             problems.append(f"{part.name}: {error}")
     if problems:
-        raise InputError(_listing(problems))
+        heading = f"{len(problems):,} images cannot be used:"
+        raise InputError(listing(heading, problems) if len(problems) > 1 else problems[0])
     if not examples:
         raise InputError(f"{', '.join(map(str, paths))}: nothing is transcribed")
     return examples
@@ -114,10 +113,3 @@ def _is_outside(region: Region, width: int, height: int) -> bool:
     xs, ys = zip(*region.outline, strict=True)
     middle_is_in = 0 <= (min(xs) + max(xs)) / 2 <= width and 0 <= (min(ys) + max(ys)) / 2 <= height
     return not middle_is_in or max(xs) - min(xs) > 2 * width or max(ys) - min(ys) > 2 * height
-
-
-def _listing(problems: Sequence[str]) -> str:
-    if len(problems) == 1:
-        return problems[0]
-    more = [f"and {len(problems) - _LISTED:,} more"] if len(problems) > _LISTED else []
-    return "\n  ".join([f"{len(problems):,} images cannot be used:", *problems[:_LISTED], *more])

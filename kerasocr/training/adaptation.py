@@ -11,7 +11,7 @@ from kerasocr.config import POSITIONS, RecogniserConfig
 from kerasocr.data_gen.batches import frames_needed
 from kerasocr.data_gen.samples import Crop
 from kerasocr.decoding import NGram, kneser_ney, mixing
-from kerasocr.errors import InputError
+from kerasocr.errors import InputError, listing
 from kerasocr.labels import Example
 from kerasocr.metrics import fold
 from kerasocr.preprocess import input_width
@@ -23,7 +23,6 @@ MIN_LABELS = 5
 MAX_ASPECT = 100  # of a crop to train on; a step's memory grows with the longest
 _HELD_OUT, _MOST_HELD_OUT = 0.2, 1000
 _MOST_COMPARED = 2000
-_LISTED = 20
 _ORDER, _MAX_BYTES = 5, 4_000_000  # of the n-gram of the user's text
 _LABELS_WEIGHT = 0.3
 
@@ -36,10 +35,9 @@ def crops_of(examples: Sequence[Example], config: RecogniserConfig) -> list[Crop
         vertical = config.columns and len(example.text) > 1 and height > MAYBE_COLUMN * width
         crops.append(Crop(example.image, example.text, vertical))
         if fault := _fault(crops[-1], config):
-            faults.append(f"  {example.name}: {fault}")
+            faults.append(f"{example.name}: {fault}")
     if faults:
-        more = [f"  and {len(faults) - _LISTED:,} more"] * (len(faults) > _LISTED)
-        raise InputError("\n".join(["cannot train on these labels:", *faults[:_LISTED], *more]))
+        raise InputError(listing("cannot train on these labels:", faults))
     return crops
 
 

@@ -1,5 +1,6 @@
 """A bundle's networks as Keras models."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -59,8 +60,10 @@ class KerasRecogniser:
         if self._config.architecture == "residual":
             image = np.pad(image, [(0, 0), (0, max(128, 1 << (width - 1).bit_length()) - width)])
             frames = width // self._config.stride
-        twice = np.stack([image, image])  # oneDNN can be 100 times slower on a batch of one
-        logits = self._model.predict_on_batch(twice[..., None].astype(np.float32))
+        copies = 1 if os.getenv("TF_ENABLE_ONEDNN_OPTS") == "0" else 2  # oneDNN crawls on just one
+        logits = self._model.predict_on_batch(
+            np.stack([image] * copies)[..., None].astype(np.float32)
+        )
         return Output(logits[0, :frames].astype(np.float32))
 
 
