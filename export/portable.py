@@ -44,6 +44,8 @@ def _portable(model: keras.Model) -> keras.Model:
             swaps[layer.name] = _portable(layer)
         elif isinstance(layer, layers.Bidirectional):
             swaps[layer.name] = _Recurrence(layer)
+        elif isinstance(layer, layers.UpSampling2D):
+            swaps[layer.name] = _Doubling()
         elif type(layer) is layers.Conv2D:
             norm = norms.get(id(layer.output))
             swaps[layer.name] = _Convolution(layer, norm)
@@ -72,6 +74,19 @@ class _Convolution(layers.Layer):
     def call(self, x: tf.Tensor) -> tf.Tensor:
         x = tf.nn.conv2d(x, self._kernel, self._strides, self._padding)
         return tf.nn.bias_add(x, self._bias)
+
+
+class _Doubling(layers.Layer):
+    """Bilinear doubling as a convolution. LiteRT has no fast kernel to resize to a free size."""
+
+    def call(self, x: tf.Tensor) -> tf.Tensor:
+        taps = np.array([(0.25, 0.75, 0), (0, 0.75, 0.25)], np.float32)  # for even and odd places
+        quarters = np.einsum("iy,jx->yxij", taps, taps).reshape(3, 3, 4, 1)
+        kernel = quarters.repeat(x.shape[-1], axis=2)
+        x = tf.concat([x[:, :1], x, x[:, -1:]], 1)
+        x = tf.concat([x[:, :, :1], x, x[:, :, -1:]], 2)
+        x = tf.nn.depthwise_conv2d(tf.concat([x] * 4, 3), kernel, (1, 1, 1, 1), "VALID")
+        return tf.nn.depth_to_space(x, 2)
 
 
 class _Recurrence(layers.Layer):
