@@ -121,6 +121,10 @@ class Bundle:
     def __contains__(self, name: str) -> bool:
         return name in self.checksums
 
+    @property
+    def needs_tensorflow(self) -> bool:
+        return SAVED_MODEL in self
+
     def file(self, name: str) -> Path:
         """The path of one of its files, once that is known to be whole."""
         path = self.path / name

@@ -56,7 +56,7 @@ class Reader:
         if greedy and (lexicon or ngram or n_best > 1):
             raise InputError("greedy decoding has no use for a lexicon, an n-gram or n-best")
         self.bundle = bundle = Bundle.open(model)
-        self.threads, self._max_pixels = threads or os.cpu_count() or 1, max_pixels
+        self.threads, self.max_pixels = threads or os.cpu_count() or 1, max_pixels
         self.map: Map = map if self.threads == 1 else ThreadPoolExecutor(self.threads).map
         self._template = Template.load(fields) if fields else None
 
@@ -75,7 +75,7 @@ class Reader:
 
     def read(self, source: images.Source, crop: bool = False) -> Page:
         """Read a path, bytes, a PIL image or an array. With `crop`, it is one word or line."""
-        pages = images.load_pages(source, self._max_pixels)
+        pages = images.load_pages(source, self.max_pixels)
         image = next(pages)
         if next(pages, None) is not None:
             raise InputError(f"{_name(source) or 'the image'}: has several pages; use read_pages")
@@ -83,7 +83,7 @@ class Reader:
 
     def read_pages(self, source: images.Source, crop: bool = False) -> Iterator[Page]:
         """Read each page of a PDF, a TIFF or any other image."""
-        for number, image in enumerate(images.load_pages(source, self._max_pixels), 1):
+        for number, image in enumerate(images.load_pages(source, self.max_pixels), 1):
             yield self._read(source, number, image, crop)
 
     def _read(self, source: images.Source, number: int, image: Grey, crop: bool) -> Page:

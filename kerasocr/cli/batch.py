@@ -1,11 +1,16 @@
-"""Reading many files, so that one bad file costs only itself."""
+"""Reading many files on every core, so that one bad file costs only itself."""
 
-import itertools
+import argparse
+import signal
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from kerasocr.cli.options import make_reader
 from kerasocr.errors import InputError
 from kerasocr.results import Page
 
@@ -14,15 +19,27 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 File = Path | bytes
+Result = list[Page] | InputError
 
-_CHUNK = 8  # crops that a thread takes at once; handing over each would cost a tenth of reading it
-_AHEAD = 512  # crops that may be read but not yet written
+_THREAD_CHUNK, _PROCESS_CHUNK = 8, 32  # crops taken at once, since handing one over costs time
+_AHEAD = 512  # crops that threads may have read, but that are not yet written
+# Threads wait for each other's Python, and processes take time to start. So many files for each
+# core make processes the faster.
+_MANY_CROPS, _MANY_SCENES = 500, 3
 
 
 class Batch:
-    def __init__(self, reader: "Reader", crops: bool) -> None:
-        self._reader, self._crops = reader, crops
-        self.failures = 0
+    """`args` are the reader's options, and `more` its other keywords."""
+
+    def __init__(self, args: argparse.Namespace, **more: Any) -> None:
+        self.reader, self.failures = make_reader(args, **more), 0
+        share = self.reader.max_pixels // args.threads  # so that together they keep to the limit
+        self._worker_reader = partial(
+            make_reader, args, **more | {"threads": 1, "max_pixels": share}
+        )
+        # A pipe can be read only once, and a network that needs TensorFlow takes a gigabyte.
+        files = filter(None, (args.lexicon, args.ngram, more.get("fields")))
+        self._may_copy = all(map(_can_reopen, files)) and not self.reader.bundle.needs_tensorflow
 
     def fail(self, error: InputError) -> None:
         from tqdm import tqdm
@@ -30,28 +47,65 @@ class Batch:
         self.failures += 1
         tqdm.write(f"kerasocr: {error}", sys.stderr)
 
-    def read(self, files: Sequence[File]) -> Iterator[list[Page]]:
+    def read(self, files: Sequence[File], crops: bool) -> Iterator[list[Page]]:
         """The pages of each file in turn. A bad file is reported, and has none."""
-        for result in _progress(self._results(files), len(files)):
+        for result in _progress(self._results(files, crops), len(files)):
             if isinstance(result, InputError):
                 self.fail(result)
             yield [] if isinstance(result, InputError) else result
 
-    def _results(self, files: Sequence[File]) -> Iterator[list[Page] | InputError]:
-        if not self._crops:  # the reader's threads share each sheet or page
-            yield from map(self._read_file, files)
-            return
-        for block in _split(files, _AHEAD):
-            chunks = self._reader.map(
-                lambda chunk: list(map(self._read_file, chunk)), _split(block, _CHUNK)
-            )
-            yield from itertools.chain.from_iterable(chunks)
+    def _results(self, files: Sequence[File], crops: bool) -> Iterator[Result]:
+        reader, many = self.reader, _MANY_CROPS if crops else _MANY_SCENES
+        if 1 < reader.threads <= len(files) / many and self._may_copy:
+            return self._in_processes(files, crops)
+        if not crops:  # the reader's threads share each sheet or page
+            return (_read(reader, crops, file) for file in files)
+        chunks = (
+            reader.map(partial(_read_all, reader, crops), _split(block, _THREAD_CHUNK))
+            for block in _split(files, _AHEAD)
+        )
+        return chain.from_iterable(chain.from_iterable(chunks))
 
-    def _read_file(self, file: File) -> list[Page] | InputError:
+    def _in_processes(self, files: Sequence[File], crops: bool) -> Iterator[Result]:
+        """What a worker refuses is tried here, as it may only be too large for the worker."""
+        from kerasocr.processes import spread
+
+        chunks = _split(files, _PROCESS_CHUNK if crops else 1)
+        results = spread(_Worker(self._worker_reader, crops), chunks, self.reader.threads)
+        for file, result in zip(files, chain.from_iterable(results), strict=True):
+            yield _read(self.reader, crops, file) if isinstance(result, InputError) else result
+
+
+@dataclass
+class _Worker:
+    make_reader: Callable[[], "Reader"]
+    crops: bool
+
+    @cached_property
+    def reader(self) -> "Reader":
+        return self.make_reader()
+
+    def __call__(self, files: Sequence[File]) -> list[Result]:
+        idle = signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C should not wait for a sheet
         try:
-            return list(self._reader.read_pages(file, self._crops))
-        except InputError as error:
-            return error
+            return _read_all(self.reader, self.crops, files)
+        finally:
+            signal.signal(signal.SIGINT, idle)
+
+
+def _can_reopen(file: Path) -> bool:
+    return file.is_file() and not file.absolute().is_relative_to("/dev")
+
+
+def _read_all(reader: "Reader", crops: bool, files: Sequence[File]) -> list[Result]:
+    return [_read(reader, crops, file) for file in files]
+
+
+def _read(reader: "Reader", crops: bool, file: File) -> Result:
+    try:
+        return list(reader.read_pages(file, crops))
+    except InputError as error:
+        return error
 
 
 def _split(files: Sequence[File], size: int) -> list[Sequence[File]]:

@@ -36,8 +36,8 @@ def run(args: argparse.Namespace) -> int:
     from kerasocr.evaluation.report import table
     from kerasocr.labels import Label, Scene, read_source
 
-    reader = options.make_reader(args)
-    unit = reader.bundle.unit
+    batch = Batch(args)
+    unit = batch.reader.bundle.unit
     found = [
         (path, part) for path in args.labels for part in read_source(path, unit, args.encoding)
     ]
@@ -51,7 +51,6 @@ def run(args: argparse.Namespace) -> int:
         )
     if args.errors and (scenes or args.errors.suffix.lower() not in (".html", ".htm")):
         raise InputError("--errors takes a name that ends in .html, and is for crops")
-    batch = Batch(reader, bool(crops))
     if crops:
         print(table(_score_crops(crops, batch, unit, args.errors)))
     else:
@@ -76,7 +75,7 @@ def _score_crops(
 
     sheets: dict[str, list[tuple[str, str]]] = {}
     errors = []
-    read = batch.read([label.image for _, label in crops])
+    read = batch.read([label.image for _, label in crops], crops=True)
     for (row, label), pages in zip(crops, read, strict=True):
         text = pages[0].text if pages else ""
         sheets.setdefault(row, []).append((label.text, text))
@@ -97,7 +96,9 @@ def _score_scenes(scenes: list["Scene"], batch: Batch, unit: "Unit") -> Rows:
     for scene in scenes:
         files.setdefault(scene.image, []).append(scene)
     tallies: dict[str, Counter[str]] = {}
-    for (file, labelled), pages in zip(files.items(), batch.read(list(files)), strict=True):
+    for (file, labelled), pages in zip(
+        files.items(), batch.read(list(files), crops=False), strict=True
+    ):
         tallies[str(file)] = sum((_tally(s, pages, batch, unit) for s in labelled), Counter())
     tallies["all"] = sum(tallies.values(), Counter())
     return {row: (tally["labels"], rates(tally, unit)) for row, tally in tallies.items()}

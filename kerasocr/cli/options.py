@@ -64,7 +64,7 @@ def make_reader(args: argparse.Namespace, **more: Any) -> "Reader":
     gc.set_threshold(100_000)  # beam search makes many tuples, and no cycles
     names = "threads", "lexicon", "ngram", "charset", "greedy"
     with without_native_messages():
-        return Reader(args.model, **{name: getattr(args, name) for name in names}, **more)
+        return Reader(args.model, **{name: getattr(args, name) for name in names} | more)
 
 
 @contextmanager

@@ -62,13 +62,12 @@ def run(args: argparse.Namespace) -> int:
         _require_not_scan(output)
 
     limit = args.max_pixels or images.MAX_PIXELS
-    reader = options.make_reader(args, n_best=args.n_best, fields=args.fields, max_pixels=limit)
-    batch = Batch(reader, args.crops)
+    batch = Batch(args, n_best=args.n_best, fields=args.fields, max_pixels=limit)
     if output and to_folder:
-        jobs = collection.plan(files, output, format, _settings(args, reader.bundle.path))
-        _read_collection(batch, jobs, args.crs)
+        jobs = collection.plan(files, output, format, _settings(args, batch.reader.bundle.path))
+        _read_collection(batch, jobs, args.crops, args.crs)
         return int(batch.failures > 0)
-    pages: Iterator[Page] = itertools.chain.from_iterable(batch.read(files))
+    pages: Iterator[Page] = itertools.chain.from_iterable(batch.read(files, args.crops))
     if format == "geojson":
         pages = _placeable(pages, batch, args.crs)
     if first := next(pages, None):  # with nothing read, an earlier result is not replaced
@@ -109,7 +108,9 @@ def _settings(args: argparse.Namespace, model: Path) -> str:
     return json.dumps([*(file and collection.checksum(file) for file in files), *chosen])
 
 
-def _read_collection(batch: Batch, jobs: list[collection.Job], crs: str | None) -> None:
+def _read_collection(
+    batch: Batch, jobs: list[collection.Job], crops: bool, crs: str | None
+) -> None:
     if done := sum(job.done for job in jobs):
         print(f"skipping {done:,} already read", file=sys.stderr)
     left = []
@@ -119,7 +120,7 @@ def _read_collection(batch: Batch, jobs: list[collection.Job], crs: str | None) 
             batch.fail(InputError(f"{job.result}: is out of date, but has been edited; {advice}"))
         else:
             left.append(job)
-    for job, pages in zip(left, batch.read([job.source for job in left]), strict=True):
+    for job, pages in zip(left, batch.read([job.source for job in left], crops), strict=True):
         try:
             if pages:
                 job.save(pages, crs)

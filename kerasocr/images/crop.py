@@ -11,7 +11,7 @@ import numpy as np
 from kerasocr.errors import InputError
 from kerasocr.images.pixels import Mode, Pixels, Scan, from_rgb
 
-MAX_BYTES = 1 << 16
+MAX_BYTES = 1 << 20
 # 8-bit grey or RGB, with nothing before the pixels that could change their meaning.
 _HEADER = re.compile(
     rb"\x89PNG.{8}IHDR(?P<width>.{4})(?P<height>.{4})\x08[\x00\x02].{11}(pHYs.{17})?IDAT", re.DOTALL
