@@ -20,6 +20,7 @@ Batch = tuple[np.ndarray, np.ndarray]
 Batches = Callable[[np.random.Generator], Batch]
 
 _TRIES = 1000  # for one usable crop
+_NONE_FITS = "no generated text is in the alphabet and short enough for its image"
 _MISSES = 6  # crops that fit no row before a batch counts as full
 
 
@@ -74,14 +75,14 @@ class CropBatches:
             fits = frames_needed(crop.text) <= image.shape[1] // self.config.stride
             if fits and len(crop.text) <= max_length and all(c in alphabet for c in crop.text):
                 return image, crop.text
-        raise InputError("no generated text is in the alphabet and short enough for its image")
+        raise InputError(_NONE_FITS)
 
 
 @dataclass(frozen=True)
 class PositionBatches:
     """For a softmax at each position: images of one size, and labels (count, positions).
 
-    Labels are folded, as the map paper's are, unless the alphabet has capitals.
+    For char23, labels are folded as the map paper's are.
     """
 
     generator: CropGenerator
@@ -91,15 +92,19 @@ class PositionBatches:
 
     def __call__(self, rng: np.random.Generator) -> Batch:
         alphabet = Alphabet(self.config.alphabet)
-        images: list[Grey] = []
+        images, texts = zip(*(self._sample(rng, alphabet) for _ in range(self.count)), strict=True)
         labels = np.full((self.count, self.positions), BLANK, np.int32)
-        while len(images) < self.count:
-            crop = self.generator(rng)
-            text = crop.text if "A" in alphabet else fold(crop.text, "word")
-            if len(text) <= self.positions and all(character in alphabet for character in text):
-                labels[len(images), : len(text)] = alphabet.encode(text)
-                images.append(prepare(crop.strip, self.config))
+        for row, text in zip(labels, texts, strict=True):
+            row[: len(text)] = alphabet.encode(text)
         return np.stack(images)[..., None], labels
+
+    def _sample(self, rng: np.random.Generator, alphabet: Alphabet) -> tuple[Grey, str]:
+        for _ in range(_TRIES):
+            crop = self.generator(rng)
+            text = fold(crop.text, "word") if self.config.architecture == "char23" else crop.text
+            if len(text) <= self.positions and all(character in alphabet for character in text):
+                return prepare(crop.strip, self.config), text
+        raise InputError(_NONE_FITS)
 
 
 @dataclass(frozen=True)

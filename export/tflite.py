@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from kerasocr.export.portable import is_recurrent, owner, trace
+from kerasocr.native import without_native_messages
 from kerasocr.preprocess import Grey
 
 Size = tuple[int, int]  # height and width, in pixels
@@ -50,5 +51,9 @@ def _converter(model: keras.Model, dtype: tf.DType, size: Size | None) -> tf.lit
 
 
 def _convert(converter: tf.lite.TFLiteConverter) -> bytes:
-    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+    with (
+        without_native_messages(),
+        contextlib.redirect_stdout(io.StringIO()),
+        warnings.catch_warnings(action="ignore"),
+    ):
         return bytes(converter.convert())

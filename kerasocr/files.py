@@ -64,5 +64,6 @@ def require_new(path: str | Path) -> None:
 
 def require_not_input(output: Path, inputs: Iterable[str | Path | None]) -> None:
     """Refuse to replace a file that is being read."""
-    if any(path and Path(path).exists() and output.samefile(path) for path in inputs):
+    present = (path for path in inputs if path and Path(path).exists())
+    if output.exists() and any(map(output.samefile, present)):
         raise InputError(f"{output}: is a file being read; choose another name")

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from kerasocr.bundle import Bundle, Run, weights_name
+from kerasocr.training.card import source_commit
 
 if __name__ == "__main__":
     later, earlier = map(Bundle.open, sys.argv[1:3])
@@ -22,7 +23,5 @@ if __name__ == "__main__":
         mixed = [(1 - share) * ours[key] + share * theirs[key] for key in ours]
     output.mkdir()
     np.savez_compressed(output / name, *mixed)
-    run = Run(
-        "recogniser", shlex.join(["scripts/average_weights.py", *sys.argv[1:]]), 0, 0, 0, "CPU"
-    )
+    run = Run("recogniser", shlex.join(sys.argv), 0, 0, 0, "CPU", source_commit())
     replace(later, path=output, detector=None, runs=(*later.runs, run)).save()

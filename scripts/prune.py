@@ -14,14 +14,13 @@ import numpy as np
 from keras import layers, ops
 
 from kerasocr import models
-from kerasocr.bundle import Bundle, Run, weights_name
+from kerasocr.bundle import Bundle, weights_name
 from kerasocr.cli import options
 from kerasocr.data_gen.batches import CropBatches
 from kerasocr.data_gen.workers import generate
 from kerasocr.models.blocks import SpatialFilter, Tensor
 from kerasocr.training import networks
-from kerasocr.training.card import source_commit
-from kerasocr.training.fitting import Feed, Lesson, fit
+from kerasocr.training.fitting import Feed, Lesson, fit, record
 from kerasocr.training.progress import Budget, Checkpoint
 
 ROWS, WIDTH = 8, 512  # of a batch
@@ -110,11 +109,8 @@ def main(args: argparse.Namespace) -> None:
 
     args.output.mkdir()
     models.save_weights(student, args.output / weights_name("recogniser"))
-    command, minutes = shlex.join(sys.argv), round(run.seconds / 60, 2)
-    made = Run("recogniser", command, args.seed, run.steps * ROWS, minutes, "CPU", source_commit())
-    replace(
-        start, path=args.output, recogniser=config, detector=None, runs=(*start.runs, made)
-    ).save()
+    runs = *start.runs, record(lesson, "recogniser", shlex.join(sys.argv), args.seed)
+    replace(start, path=args.output, recogniser=config, detector=None, runs=runs).save()
 
 
 if __name__ == "__main__":

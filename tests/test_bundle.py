@@ -8,6 +8,8 @@ from kerasocr import InputError, Reader
 from kerasocr.bundle import FORMAT, PRESETS, Bundle
 from kerasocr.training import networks
 
+STORED = Path(__file__).parent / "stored"
+
 
 @pytest.fixture
 def copy(tmp_path):
@@ -26,10 +28,13 @@ def test_saving_an_opened_bundle_changes_nothing(copy):
     assert Bundle.open(copy) == before
 
 
-def test_a_stored_bundle_of_format_1_opens_whole(letter):
-    """A tiny bundle as release 0.1.0 wrote it. Never regenerate it."""
-    bundle = Bundle.open(Path(__file__).parent / "stored" / "bundle-1")
-    assert json.loads((bundle.path / "config.json").read_bytes())["format"] == 1
+@pytest.mark.parametrize(("format", "config"), [(1, "bundle-1/config.json"), (2, "config-2.json")])
+def test_a_stored_bundle_opens_whole(letter, tmp_path, format, config):
+    """A tiny bundle as releases 0.1.0 and 0.2.0 wrote it. Never regenerate it."""
+    folder = shutil.copytree(STORED / "bundle-1", tmp_path / "bundle")
+    stored = shutil.copyfile(STORED / config, folder / "config.json")
+    assert json.loads(stored.read_bytes())["format"] == format
+    bundle = Bundle.open(folder)
     assert (bundle.recogniser.architecture, bundle.runs[0].seed) == ("residual", 7)
     assert bundle.ngram().score("lake") > bundle.ngram().score("ekal")
     for part in ("recogniser", "detector"):

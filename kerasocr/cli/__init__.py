@@ -7,6 +7,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 
+from kerasocr.cli.options import ignore_pillow_warnings
 from kerasocr.errors import InputError
 
 _COMMANDS = ("read", "eval", "demo", "synth", "style", "patterns", "train", "lm", "export")
@@ -30,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         module.add_arguments(command)
         command.set_defaults(run=module.run, command_line=shlex.join(["kerasocr", *argv]))
     args = parser.parse_args(argv)
+    ignore_pillow_warnings()
     try:
         return int(args.run(args))
     except InputError as error:
@@ -40,9 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         extra = "export" if argv[0] == "export" else _EXTRAS[package]
         report(f'this needs {package}; in the checkout, run: pip install ".[{extra}]"')
     except BrokenPipeError:
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # or the last flush fails too
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(nowhere, sys.stdout.fileno())  # or the last flush fails too
     except OSError as error:
         report(f"{error.filename}: {error.strerror}" if error.filename else error)
     except KeyboardInterrupt:

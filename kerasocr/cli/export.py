@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kerasocr.cli import options
+from kerasocr.native import without_native_messages
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     os.environ["KERAS_BACKEND"] = "tensorflow"  # a bundle's weights belong to no backend
     os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")  # a GPU's TF32 would count as drift
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # it compiles anew for every width
-    with options.without_native_messages():
+    with without_native_messages():
         from kerasocr.export.exporter import export
 
         folder, report = export(args.model, args.output, wanted)

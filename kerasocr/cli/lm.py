@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kerasocr.errors import InputError
-from kerasocr.files import read_text
+from kerasocr.files import read_text, require_not_input
 
 if TYPE_CHECKING:
     from kerasocr.decoding import NGram
@@ -46,8 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from kerasocr.decoding import arpa
 
-    if args.output.resolve() in [path.resolve() for path in args.inputs]:
-        raise InputError(f"{args.output}: is also an input; choose another name")
+    require_not_input(args.output, args.inputs)
     models = [path for path in args.inputs if _is_arpa(path) or _is_stored(path)]
     ngram = _convert(models[0], args) if models else _train(args)
     try:

@@ -6,13 +6,13 @@ import math
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kerasocr.errors import InputError
+from kerasocr.native import without_native_messages
 
 if TYPE_CHECKING:
     from kerasocr.data_gen.handwriting.lines import HandwrittenLines
@@ -55,11 +55,12 @@ def add_reader_options(parser: argparse.ArgumentParser) -> None:
 
 
 def make_reader(args: argparse.Namespace, **more: Any) -> "Reader":
-    warnings.filterwarnings("ignore", module="PIL")  # a bad file gets one line, not Pillow's too
+    """It also sets up the process, which may be a new worker."""
     import cv2
 
     from kerasocr.reader import Reader
 
+    ignore_pillow_warnings()
     cv2.setNumThreads(1)
     gc.set_threshold(100_000)  # beam search makes many tuples, and no cycles
     names = "threads", "lexicon", "ngram", "charset", "greedy"
@@ -67,17 +68,9 @@ def make_reader(args: argparse.Namespace, **more: Any) -> "Reader":
         return Reader(args.model, **{name: getattr(args, name) for name in names} | more)
 
 
-@contextmanager
-def without_native_messages() -> Iterator[None]:
-    """LiteRT announces its first interpreter on stderr, and has no setting to stop that."""
-    saved = os.dup(2)
-    with Path(os.devnull).open("wb") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
+def ignore_pillow_warnings() -> None:
+    """A bad file gets one line, and a good one with odd metadata none."""
+    warnings.filterwarnings("ignore", module="PIL")
 
 
 def import_keras() -> None:

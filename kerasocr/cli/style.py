@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kerasocr.cli import options
 from kerasocr.errors import InputError
+from kerasocr.native import without_native_messages
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
     if args.output.exists():
         raise InputError(f"{args.output}: already exists; choose another name or remove it")
     maps = list(images.find(args.maps))
-    with options.without_native_messages():
+    with without_native_messages():
         crops = style_crops(maps, CROPS, np.random.default_rng(args.seed))
 
     options.import_keras()

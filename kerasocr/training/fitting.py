@@ -9,9 +9,12 @@ from dataclasses import dataclass, field
 import keras
 import numpy as np
 
+from kerasocr.bundle import Part, Run
 from kerasocr.data_gen.batches import Batch, echoed
 from kerasocr.data_gen.workers import Supply, generate
-from kerasocr.training.cluster import Cluster
+from kerasocr.models.devices import accelerator
+from kerasocr.training.card import source_commit
+from kerasocr.training.cluster import Cluster, join
 from kerasocr.training.muon import Muon
 from kerasocr.training.progress import Budget, Checkpoint, Progress
 
@@ -70,3 +73,10 @@ def fit(lesson: Lesson, feed: Feed, rate: float) -> None:
             shuffle=False,
             verbose=0,
         )
+
+
+def record(lesson: Lesson, part: Part, command: str, seed: int) -> Run:
+    """What the model card says of a lesson that has been learnt."""
+    run = lesson.checkpoint
+    samples, minutes = run.steps * lesson.size * join().size, round(run.seconds / 60, 2)
+    return Run(part, command, seed, samples, minutes, accelerator() or "CPU", source_commit())

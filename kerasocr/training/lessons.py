@@ -42,6 +42,8 @@ def plan(
     job: Job, bundle: Bundle, model: keras.Model, held_out: Sequence[Crop], style: Style | None
 ) -> Iterator[Lesson]:
     """The lessons of a run. Each is to be learnt before the next is asked for."""
+    if not (job.minutes or job.steps):
+        return
     recipe, config, budget = job.recipe, bundle.recogniser, Budget(job.minutes, job.steps)
     checkpoint = Checkpoint(job.run_folder / "checkpoint.npz", _identity(job, bundle))
     if recipe.part == "detector":

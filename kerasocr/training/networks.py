@@ -10,6 +10,7 @@ import numpy as np
 from kerasocr import models
 from kerasocr.bundle import Bundle, Part, network_name, weights_name
 from kerasocr.config import RecogniserConfig
+from kerasocr.native import without_native_messages
 from kerasocr.preprocess import Grey
 from kerasocr.recognition import Recogniser
 from kerasocr.runtime import LiteNetwork, Output
@@ -71,7 +72,9 @@ def recogniser(bundle: Bundle) -> Recogniser:
     """With the int8 network, or with the Keras one on a host that trains without TensorFlow."""
     if keras.backend.backend() != "tensorflow" or network_name("recogniser") not in bundle:
         return float_recogniser(bundle)
-    return Recogniser.of(bundle, LiteNetwork(bundle.network("recogniser")), ngram=bundle.ngram())
+    with without_native_messages():
+        network = LiteNetwork(bundle.network("recogniser"))
+    return Recogniser.of(bundle, network, ngram=bundle.ngram())
 
 
 def float_recogniser(bundle: Bundle) -> Recogniser:

@@ -20,8 +20,8 @@ from kerasocr.files import require_new, staged
 from kerasocr.models.devices import accelerator
 from kerasocr.preprocess import prepare
 from kerasocr.training import adaptation, cluster, lessons, networks, tuning
-from kerasocr.training.card import source_commit, write_card
-from kerasocr.training.fitting import Feed, fit
+from kerasocr.training.card import write_card
+from kerasocr.training.fitting import Feed, fit, record
 from kerasocr.training.job import Job
 
 _QUANTISATION_SAMPLES = {"recogniser": 300, "detector": 40}
@@ -41,10 +41,16 @@ def train(job: Job) -> Bundle | None:
     if job.data and not held_out:
         data, held_out = adaptation.hold_out(job.data, job.seed)
         job = replace(job, data=data)
-    bundle = _plan(job)
-    weights, runs = _fit(job, bundle, held_out)
-    if cluster.join().rank:
+    bundle, place = _plan(job), cluster.join()
+    if place.size > 1 and not job.steps:
+        raise InputError("several machines must stop together, so give --steps, not --minutes")
+    keras.utils.set_random_seed(job.seed)
+    start = _starting_weights(job, job.start, bundle) if job.start else None
+    weights, runs = _fit(job, bundle, start, held_out)
+    if place.rank:
         return None
+    if job.start and start and job.data and bundle.recogniser == job.start.recogniser:
+        weights = [new + _KEPT * (old - new) for old, new in zip(start, weights, strict=True)]
 
     with staged(job.output) as folder:
         bundle = _write(job, replace(bundle, path=folder, runs=bundle.runs + runs), weights)
@@ -89,34 +95,24 @@ def _plan(job: Job) -> Bundle:
     return replace(bundle, runs=tuple(runs), credits=tuple(credits), **{part: config})
 
 
-def _fit(job: Job, bundle: Bundle, held_out: Sequence[Crop]) -> tuple[list, tuple[Run, ...]]:
+def _fit(
+    job: Job, bundle: Bundle, start: list | None, held_out: Sequence[Crop]
+) -> tuple[list, tuple[Run, ...]]:
     """The trained weights, and how they came about."""
-    part, place, runs = job.recipe.part, cluster.join(), []
-    if place.size > 1 and not job.steps:
-        raise InputError("several machines must stop together, so give --steps, not --minutes")
-    device = accelerator()
-    keras.utils.set_random_seed(job.seed)
-    start = job.start and _starting_weights(job, job.start, bundle)
+    place, runs = cluster.join(), []
+    feed = Feed(job.seed, job.workers, job.echo, job.distinct_batches, place)
     style = Style.load(job.style or SHIPPED) if job.share_to_style else None
     with place.scope():
-        with networks.precision(job.precision or ("mixed_bfloat16" if device else "float32")):
-            model = networks.build(bundle, part)
+        with networks.precision(
+            job.precision or ("mixed_bfloat16" if accelerator() else "float32")
+        ):
+            model = networks.build(bundle, job.recipe.part)
         if start:
             model.set_weights(start)
-        feed = Feed(job.seed, job.workers, job.echo, job.distinct_batches, place)
-        for lesson in (
-            lessons.plan(job, bundle, model, held_out, style) if job.minutes or job.steps else ()
-        ):
+        for lesson in lessons.plan(job, bundle, model, held_out, style):
             fit(lesson, feed, job.rate)
-            samples = lesson.checkpoint.steps * lesson.size * place.size
-            minutes = round(lesson.checkpoint.seconds / 60, 2)
-            runs.append(
-                Run(part, job.command, job.seed, samples, minutes, device or "CPU", source_commit())
-            )
-    weights = model.get_weights()
-    if job.start and start and job.data and bundle.recogniser == job.start.recogniser:
-        weights = [new + _KEPT * (old - new) for old, new in zip(start, weights, strict=True)]
-    return weights, tuple(runs)
+            runs.append(record(lesson, job.recipe.part, job.command, job.seed))
+    return model.get_weights(), tuple(runs)
 
 
 def _starting_weights(job: Job, start: Bundle, bundle: Bundle) -> list:

@@ -38,7 +38,7 @@ def test_converts_both_ways():
     ("command", "message"),
     [
         ("missing.txt -o out", "missing.txt"),
-        ("a.txt -o a.txt", "also an input"),
+        ("a.txt -o a.txt", "being read"),
         ("a.txt -o a.txt/out", "a.txt/out"),
         ("a.txt -o out --megabytes nan", "positive"),
         ("a.txt b.arpa -o out", "alone"),
