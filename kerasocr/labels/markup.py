@@ -20,6 +20,7 @@ from kerasocr.labels.records import (
     outline,
     report_left_out,
 )
+from kerasocr.layout.outlines import has_area
 from kerasocr.metrics import Unit
 
 _PAGE_NUMBER = re.compile(r"\bpage \{number:(\d+);\}")  # as formats/page.py writes it
@@ -33,7 +34,7 @@ class _Text(NamedTuple):
     text: str
     outline: Outline
     baseline: Outline = ()
-    words: tuple["_Text", ...] = ()  # only those whose place is known
+    words: tuple["_Text", ...] = ()
 
 
 def read_markup(path: Path, unit: Unit) -> Scene | None:
@@ -167,7 +168,7 @@ def _regions(path: Path, lines: Iterable[_Text], unit: Unit) -> tuple[Region, ..
             _region(word._replace(baseline=line.baseline), f"{name}, word {number}", group)
             for number, word in enumerate(line.words, 1)
         ]
-        if unit == "line" or not any(word.text for word in words):
+        if unit == "line" or not any(word.text and has_area(word.outline) for word in words):
             regions.append(whole)
         elif _letters(words) == _letters([whole]):
             regions += words

@@ -110,6 +110,18 @@ def test_the_unit_chooses_between_words_and_lines(scan, load, caplog):
     assert "1 lines whose words do not spell their text" in caplog.text
 
 
+def test_a_line_whose_words_have_no_outlines_is_taken_whole(scan, load, is_upright):
+    alto_line = """<TextLine HPOS="20" VPOS="20" WIDTH="120" HEIGHT="30">
+      <String CONTENT="Lake"/><SP/><String CONTENT="Erie"/></TextLine>"""
+    words = shape("Word", "", "Lake") + shape("Word", "", "Erie")
+    for content in (
+        ALTO.format(version=4, description="", number=1, lines=alto_line),
+        page(shape("TextLine", ROW, "Lake Erie", words)),
+    ):
+        examples = load(content, "word")
+        assert [(e.text, is_upright(e.image)) for e in examples] == [("Lake Erie", True)]
+
+
 def test_the_first_of_several_readings_counts(scan, load):
     readings = "".join(
         f'<TextEquiv index="{n}"><Unicode>{n}</Unicode></TextEquiv>' for n in (10, 2)
