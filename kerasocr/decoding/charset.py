@@ -27,7 +27,8 @@ def resolve_charset(spec: str) -> str:
         return NAMED_CHARSETS[spec]
     if spec.lower().rstrip("s") in (name.rstrip("s") for name in NAMED_CHARSETS):
         raise InputError(f"charset {spec!r}: the names are {', '.join(NAMED_CHARSETS)}")
-    if re.search("0-9|[aA]-[zZ]|ぁ-ん|ァ-[ンヶ]", spec):
+    characters = normalise(spec)
+    if re.search("[01]-9|[aA]-[zZ]|[ぁあ]-ん|[ァア]-[ンヶ]", characters):
         raise InputError(f"charset {spec!r}: ranges are not understood; list every character")
     space = " " if any(map(str.isspace, spec)) else ""  # `normalise` strips one at either end
-    return "".join(dict.fromkeys(normalise(spec) + space))
+    return "".join(dict.fromkeys(characters + space))

@@ -143,6 +143,14 @@ def test_charset_names_and_literals():
 
 
 @pytest.mark.parametrize(
+    "spec", ["0-9", "1-9", "０－９", "Ａ-Ｚ", "あ-ん", "ア-ン", "ｱ-ﾝ", "ァ-ヶ"]
+)
+def test_a_range_is_not_taken_for_three_characters(spec):
+    with pytest.raises(InputError, match="ranges are not understood"):
+        resolve_charset(spec)
+
+
+@pytest.mark.parametrize(
     ("positions", "expected"),
     [
         (["L", {"o": 0.7, "a": 0.3}, *"ke,"], "Lake,"),
