@@ -16,6 +16,8 @@ SPACE = "<space>"
 LN_10 = math.log(10)
 NEVER = -99.0  # ARPA's log10 of zero
 
+_FIELD = re.compile(r"\S+", re.ASCII)  # an ideographic or no-break space is a token
+
 Entries = dict[tuple[str, ...], tuple[float, float]]  # log10 probability and back-off by tokens
 
 
@@ -69,7 +71,7 @@ def _parse(text: str) -> list[Entries]:
 
 
 def _entry(line: str, n: int) -> tuple[tuple[str, ...], tuple[float, float]]:
-    fields = line.split()
+    fields = _FIELD.findall(line)
     try:
         log_prob, backoff = map(float, [fields[0], *(fields[n + 1 :] or ["0"])])
     except ValueError:

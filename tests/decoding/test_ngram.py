@@ -204,6 +204,13 @@ def test_foreign_arpa_scores_as_worked_out(tmp_path, text, log10):
     assert math.isfinite(ngram.score("?"))
 
 
+@pytest.mark.parametrize("space", ["\u3000", "\xa0"])
+def test_only_ascii_space_parts_arpa_tokens(tmp_path, space):
+    (tmp_path / "lm.arpa").write_text(FOREIGN.replace(" b", f" {space}"), "utf-8")
+    expected = (-0.2 - 0.1 - 0.3 - 0.7) * math.log(10)
+    assert arpa.read(tmp_path / "lm.arpa").score(f"a{space} ") == pytest.approx(expected, abs=0.06)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
