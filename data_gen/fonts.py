@@ -7,6 +7,7 @@ import numpy as np
 from PIL import ImageFont
 
 from kerasocr.errors import InputError
+from kerasocr.files import walk
 from kerasocr.preprocess import Grey
 
 SUFFIXES = {".otf", ".ttc", ".ttf", ".woff", ".woff2"}
@@ -17,7 +18,7 @@ def find_fonts(paths: Iterable[Path]) -> Iterator[Path]:
     for path in paths:
         if not path.is_dir():
             yield path
-        elif found := sorted(file for file in path.rglob("*") if file.suffix.lower() in SUFFIXES):
+        elif found := [file for file in walk(path) if file.suffix.lower() in SUFFIXES]:
             yield from found
         else:
             raise InputError(f"{path}: holds no font")

@@ -1,6 +1,8 @@
 """Asset packs: named arrays in an LZMA-compressed .npz file."""
 
+import lzma
 import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,6 +13,12 @@ from kerasocr.errors import InputError
 from kerasocr.files import staged
 
 ASSETS = Path(__file__).parent / "assets"
+
+# What NumPy raises for a file that is damaged, or is not an .npz with the arrays asked for.
+DAMAGE = (
+    ValueError, KeyError, TypeError, EOFError, NotImplementedError,
+    zipfile.BadZipFile, lzma.LZMAError, zlib.error,
+)  # fmt: skip
 
 
 def save_pack(path: Path, arrays: Mapping[str, NDArray]) -> None:
@@ -24,7 +32,7 @@ def load_pack(path: Path, *names: str) -> list[NDArray]:
     try:
         with np.load(path) as pack:
             return [pack[name] for name in names]
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+    except (OSError, *DAMAGE) as error:
         raise InputError(f"{path}: missing, damaged or not this kind of pack") from error
 
 

@@ -14,7 +14,7 @@ from kerasocr.data_gen.dice import Floats
 from kerasocr.data_gen.handwriting.alphabet import ALPHABET
 from kerasocr.data_gen.handwriting.patterns import Writer, load_writers, merge_writers
 from kerasocr.errors import InputError
-from kerasocr.files import read_text
+from kerasocr.files import read_text, walk
 from kerasocr.preprocess import resize
 from kerasocr.text import normalise
 
@@ -58,7 +58,7 @@ def trace_font(path: Path, characters: Iterable[str]) -> Writer:
 
 def _read_folder(folder: Path, alphabet: str) -> Iterator[Writer]:
     """Images as WRITER/CHARACTER/*.png, and any font or stroke file at any depth."""
-    for path in sorted(folder.rglob("*")):
+    for path in walk(folder):
         if path.name.lower().endswith((".jsonl", ".jsonl.gz", ".inkml", *fonts.SUFFIXES)):
             yield from _read(path, alphabet)
     for path in images.find([folder]):
@@ -104,7 +104,8 @@ def _read_inkml(path: Path) -> Writer:
     """Each traceGroup with a "truth" annotation of one character, or else the whole file."""
     try:
         root = ElementTree.fromstring(read_text(path))
-        writer = Writer(root.findtext("{*}annotation[@type='writer']") or path.parent.name)
+        name = root.findtext("{*}annotation[@type='writer']")
+        writer = Writer(name or path.absolute().parent.name)
         traces = {
             trace.get("{http://www.w3.org/XML/1998/namespace}id") or trace.get("id"): trace
             for trace in root.iterfind(".//{*}trace")

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import keras
 import numpy as np
 from keras import layers, ops
 
-from kerasocr.data_gen.packs import ASSETS
+from kerasocr.data_gen.packs import ASSETS, DAMAGE
 from kerasocr.data_gen.style.layers import Layers
 from kerasocr.data_gen.style.optimisation import overlay
 from kerasocr.data_gen.style.vgg import Tensor
@@ -74,7 +73,7 @@ class Style:
                 if (version := int(stored["style_format"])) <= FORMAT:
                     painter.set_weights([stored[f"arr_{i}"] for i in range(len(painter.weights))])
                     return cls(painter, stored["codes"], stored["sources"].tolist())
-        except (ValueError, KeyError, TypeError, EOFError, BadZipFile):
+        except DAMAGE:
             raise InputError(f"{path}: damaged, or not made by `kerasocr style`") from None
         raise InputError(f"{path}: has format {version}, which is newer; upgrade kerasocr")
 

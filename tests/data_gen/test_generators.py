@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from kerasocr import InputError
 from kerasocr.data_gen.batches import CropBatches, echoed
 from kerasocr.data_gen.dice import Dice
+from kerasocr.data_gen.fonts import find_fonts
 from kerasocr.data_gen.handwriting import alphabet
 from kerasocr.data_gen.handwriting.hand import Hand, write
 from kerasocr.data_gen.handwriting.patterns import GRID, load_writers, save_writers
@@ -17,6 +19,7 @@ from kerasocr.data_gen.handwriting.sources import read_writers
 from kerasocr.data_gen.handwriting.styles import PAPER
 from kerasocr.data_gen.maps.faces import CAP, Face
 from kerasocr.data_gen.maps.names import ALPHABET, MapText
+from kerasocr.data_gen.packs import load_pack, save_pack
 from kerasocr.training.recipes import MAPS
 
 CROSS = [[[0, 50], [100, 50]], [[50, 0], [50, 100]]]
@@ -135,6 +138,36 @@ def test_a_malformed_source_is_refused_by_name(tmp_path, name, content):
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=name):
         read_writers([tmp_path / name])
+
+
+def test_hidden_files_in_a_folder_are_passed_over(tmp_path):
+    font = font_of_crosses(tmp_path / "a.ttf", "十")
+    for name in ("._a.ttf", "._a.inkml"):  # macOS leaves these in archives and on shared disks
+        (tmp_path / name).write_bytes(b"\0\5\26\7")
+    assert list(find_fonts([tmp_path])) == [font]
+    assert [writer.name for writer in read_writers([tmp_path])] == ["a"]
+
+
+def test_an_inkml_file_in_the_current_folder_is_named_for_it(tmp_path, monkeypatch):
+    cross_sources(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    assert [writer.name for writer in read_writers([Path("a.inkml")])] == [tmp_path.name]
+
+
+def test_a_damaged_pack_is_refused_by_name(tmp_path):
+    path = tmp_path / "pack.npz"
+    save_pack(path, {"numbers": np.arange(9)})
+    whole = path.read_bytes()
+    for i in range(len(whole)):
+        path.write_bytes(whole[:i] + bytes([whole[i] ^ 255]) + whole[i + 1 :])
+        try:
+            assert load_pack(path, "numbers")[0].tolist() == list(range(9))
+        except InputError as error:
+            assert "pack.npz" in str(error)
+    with path.open("wb") as file:
+        np.save(file, np.arange(9))
+    with pytest.raises(InputError, match="not this kind of pack"):
+        load_pack(path, "numbers")
 
 
 def test_the_patterns_command_writes_a_weighted_pack(cli, tmp_path):

@@ -1,3 +1,5 @@
+import zipfile
+
 import keras
 import numpy as np
 import pytest
@@ -99,6 +101,16 @@ def test_a_file_that_is_no_style_is_named(cli, tmp_path):
     )
     assert status == 1
     assert "not made by `kerasocr style`" in error
+
+
+def test_a_damaged_style_is_named(tmp_path):
+    Style.load("maps").save(path := tmp_path / "own")
+    with zipfile.ZipFile(path) as archive:
+        start = archive.getinfo("arr_0.npy").header_offset + 50
+    whole = path.read_bytes()
+    path.write_bytes(whole[:start] + b"\xff" * 30 + whole[start + 30 :])
+    with pytest.raises(InputError, match="own: damaged"):
+        Style.load(path)
 
 
 def test_the_pipeline_paints_only_its_share_and_keeps_the_gaps(words):
