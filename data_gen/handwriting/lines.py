@@ -46,9 +46,8 @@ class HandwrittenLines:
 
     def __call__(self, rng: np.random.Generator) -> Crop:
         dice = Dice(rng)
-        text = self.text(
-            dice, dice.randint(1, self.max_length) if dice.chance(0.35) else self.max_length
-        )  # 1
+        length = dice.randint(1, self.max_length) if dice.chance(0.35) else self.max_length
+        text = self.text(dice, length)  # step 1
         return self.render(dice, text, dice.chance(self.style.vertical_chance))
 
     def render(self, dice: Dice, text: str, vertical: bool = False) -> Crop:
