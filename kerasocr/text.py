@@ -24,6 +24,11 @@ def normalise(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def between(first: str, last: str) -> str:
+    """The characters from one to the other, both included."""
+    return "".join(map(chr, range(ord(first), ord(last) + 1)))
+
+
 class Alphabet:
     """The characters that a recogniser knows. Class 0 is the blank; character i is class i + 1."""
 

@@ -4,6 +4,8 @@ import contextlib
 import string
 from enum import IntEnum
 
+from kerasocr.text import between
+
 
 class Script(IntEnum):
     KANJI = 0
@@ -23,16 +25,12 @@ def _jis_kanji() -> str:
     return "".join(kanji)
 
 
-def _between(first: str, last: str) -> str:
-    return "".join(map(chr, range(ord(first), ord(last) + 1)))
-
-
-HIRAGANA = _between("ぁ", "ん") + "ゝゞ"
-KATAKANA = _between("ァ", "ヶ")
+HIRAGANA = between("ぁ", "ん") + "ゝゞ"
+KATAKANA = between("ァ", "ヶ")
 NAME_VARIANTS = "髙﨑德濵栁桒瀨賴彅曻昻琦緖萊薰鄧靍鷗黑寬剝頰塡"
 KANJI = _jis_kanji() + NAME_VARIANTS + "々"
 GREEK = "αβγδεθλμπρστφωΔΣΩ"
-CIRCLED = _between("①", "⑳")
+CIRCLED = between("①", "⑳")
 SIGNS = "、。・ー〜…「」『』【】〈〉《》〒〆※○◎△□☆♪→←↑↓⇒×÷±≒≠≦≧∞√°℃¥" + CIRCLED
 ALPHABET = (
     " " + string.digits + string.ascii_letters + string.punctuation

@@ -3,17 +3,12 @@
 import re
 
 from kerasocr.errors import InputError
-from kerasocr.text import normalise
-
-
-def _span(first: str, last: str) -> str:
-    return "".join(map(chr, range(ord(first), ord(last) + 1)))
-
+from kerasocr.text import between, normalise
 
 NAMED_CHARSETS = {
-    "digits": _span("0", "9"),
-    "katakana": _span("ァ", "ヺ") + "ー・ヽヾ",
-    "hiragana": _span("ぁ", "ゖ") + "ーゝゞ",
+    "digits": between("0", "9"),
+    "katakana": between("ァ", "ヺ") + "ー・ヽヾ",
+    "hiragana": between("ぁ", "ゖ") + "ーゝゞ",
 }
 
 

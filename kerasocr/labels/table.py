@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kerasocr import images
 from kerasocr.errors import InputError
 from kerasocr.files import read_text
-from kerasocr.labels.records import Label, label_text, locate
+from kerasocr.labels.records import Label, label_text, locate, report_left_out
 
 _SUFFIX = "|".join(map(re.escape, sorted(images.SUFFIXES)))
 _IMAGE = re.compile(rf"(?:{_SUFFIX})$", re.IGNORECASE)
@@ -40,6 +40,8 @@ def read_labels(path: Path, encoding: str = "utf-8") -> list[Label]:
             f"{path}: holds no labels; each line needs an image's file name, with its extension, "
             "then a tab or comma and the text"
         )
+    doubtful = [name for name, cells in rows[:start] if _IMAGE.search(cells[0].split(" ")[0])]
+    report_left_out(doubtful, f"first lines with no {_SEPARATORS[separator]}, taken for a title")
     header = rows[start - 1].cells if start else []
     headed = [i for i, cell in enumerate(header) if cell.lower() in _TEXT_HEADINGS and i != image]
     if len(headed) > 1:

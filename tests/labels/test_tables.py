@@ -166,3 +166,9 @@ def test_eval_takes_the_same_sources(cli, tmp_path, letter):
     status, out, _ = cli("eval", *sources, "--encoding", "utf-16")
     assert status == 0
     assert [line.split()[2] for line in out.splitlines()[1:]] == ["100.00%", "0.00%", "50.00%"]
+
+
+def test_a_first_label_without_its_tab_is_not_dropped_in_silence(tmp_path, caplog):
+    (table := tmp_path / "labels.tsv").write_text("a.png Lake\nb.png\tRiver\n")
+    assert [label.text for label in read_labels(table)] == ["River"]
+    assert "line 1" in caplog.text
