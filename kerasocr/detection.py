@@ -43,7 +43,7 @@ class Detector:
         return cls(network, 2 ** len(bundle.detector.widths), network.shape.width)
 
     def predict(self, image: Grey, scale: float, map: Map) -> Maps:
-        """The maps of the image at `scale` times its size.
+        """The maps of the image at `scale` times its size, filled in as their regions are taken.
 
         Tiles are stitched before anything is read from them, so seams neither cut nor repeat text.
         """
@@ -65,8 +65,10 @@ class Detector:
             values[down.cells, across.cells] = output.values[down.kept, across.kept]
             return output.scale, output.zero
 
-        (step, zero), *_ = map(fill, itertools.product(*(self._cuts(side) for side in image.shape)))
-        return Maps(values, step, zero, pixel=channels.STRIDE / scale)
+        rows, columns = (self._cuts(side) for side in image.shape)
+        filled = map(fill, itertools.product(rows, columns))
+        step, zero = next(filled)
+        return Maps(values, step, zero, channels.STRIDE / scale, _pace(filled, rows, len(columns)))
 
     def _cuts(self, side: int) -> list[_Cut]:
         """Overlapping tiles of one size, since a change of shape makes the network reallocate."""
@@ -88,6 +90,18 @@ class Detector:
             )
             for start, (first, last) in zip(starts, itertools.pairwise(seams), strict=True)
         ]
+
+
+def _pace(later_tiles: Iterator, rows: list[_Cut], columns: int) -> Iterator[int]:
+    """Hand out each row of tiles bit by bit, while the next is made.
+
+    Reading words is half Python, which threads cannot share, so it is best done beside the network.
+    """
+    for tile, _ in enumerate(later_tiles, 1):
+        row, column = divmod(tile, columns)
+        if row:
+            cells = rows[row - 1].cells
+            yield cells.start + (cells.stop - cells.start) * (column + 1) // columns
 
 
 def _as_int8(output: Output) -> Output:

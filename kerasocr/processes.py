@@ -6,18 +6,17 @@ import pickle
 import signal
 import tempfile
 import threading
-from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
 import cv2
 
+from kerasocr.lookahead import map_ahead
+
 A = TypeVar("A")
 T = TypeVar("T")
-
-_AHEAD = 3  # results for each worker that may wait to be taken
 
 _job: Callable[[Any], Any]
 
@@ -31,13 +30,8 @@ def spread(job: Callable[[A], T], items: Iterable[A], workers: int) -> Generator
         # Through a file, because a large argument would make the workers start one by one.
         (stored := Path(folder, "job")).write_bytes(pickle.dumps(job))
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (stored,))
-        pending: deque[Future[T]] = deque()
         try:
-            for item in items:
-                pending.append(pool.submit(_run, item))
-                if len(pending) > _AHEAD * workers:
-                    yield pending.popleft().result()
-            yield from (future.result() for future in pending)
+            yield from map_ahead(pool, workers, _run, items)
         finally:
             pool.shutdown(cancel_futures=True)
 

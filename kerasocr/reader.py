@@ -16,6 +16,7 @@ from kerasocr.detection import Detector, Map
 from kerasocr.errors import InputError
 from kerasocr.fields import read_field
 from kerasocr.forms import Template, cut_out
+from kerasocr.lookahead import map_ahead
 from kerasocr.pages import read_page
 from kerasocr.polarity import positive_page, read_crop, read_scene
 from kerasocr.preprocess import Grey
@@ -57,7 +58,9 @@ class Reader:
             raise InputError("greedy decoding has no use for a lexicon, an n-gram or n-best")
         self.bundle = bundle = Bundle.open(model)
         self.threads, self.max_pixels = threads or os.cpu_count() or 1, max_pixels
-        self.map: Map = map if self.threads == 1 else ThreadPoolExecutor(self.threads).map
+        self.map: Map = map
+        if self.threads > 1:
+            self.map = partial(map_ahead, ThreadPoolExecutor(self.threads), self.threads)
         self._template = Template.load(fields) if fields else None
 
         network = _open_recogniser(bundle)

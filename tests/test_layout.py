@@ -144,3 +144,17 @@ def test_scene_scores_match_a_worked_example():
     assert scenes.rates(tally, "word") == pytest.approx(
         {"find F": 2 / 3, "read F": 1 / 3, "link F": 1}
     )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_regions_do_not_depend_on_how_the_maps_arrive(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.integers(-20, 20, (90, 60, channels.COUNT), np.int8)
+    values[..., channels.CORE] -= 7  # specks and ragged patches
+    progress = np.unique(rng.integers(1, 90, 25)).tolist()
+
+    def middles(*progress):
+        regions = Maps(values, 0.1, 0, 2, *progress).regions()
+        return sorted((region.band.middle.real, region.band.middle.imag) for region in regions)
+
+    assert middles(progress) == middles() != []

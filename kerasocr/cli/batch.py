@@ -22,7 +22,6 @@ File = Path | bytes
 Result = list[Page] | InputError
 
 _THREAD_CHUNK, _PROCESS_CHUNK = 8, 32  # crops taken at once, since handing one over costs time
-_AHEAD = 512  # crops that threads may have read, but that are not yet written
 # Threads wait for each other's Python, and processes take time to start. So many files for each
 # core make processes the faster.
 _MANY_CROPS, _MANY_SCENES = 500, 3
@@ -60,11 +59,8 @@ class Batch:
             return self._in_processes(files, crops)
         if not crops:  # the reader's threads share each sheet or page
             return (_read(reader, crops, file) for file in files)
-        chunks = (
-            reader.map(partial(_read_all, reader, crops), _split(block, _THREAD_CHUNK))
-            for block in _split(files, _AHEAD)
-        )
-        return chain.from_iterable(chain.from_iterable(chunks))
+        chunks = _split(files, _THREAD_CHUNK)
+        return chain.from_iterable(reader.map(partial(_read_all, reader, crops), chunks))
 
     def _in_processes(self, files: Sequence[File], crops: bool) -> Iterator[Result]:
         """What a worker refuses is tried here, as it may only be too large for the worker."""

@@ -1,8 +1,9 @@
 """A detector's maps, and the bands that stand in them."""
 
 import cmath
+import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -30,16 +31,29 @@ class Maps:
     scale: float  # a true value is scale * (value - zero)
     zero: int
     pixel: float  # pixels of the original image to one cell
+    progress: Iterable[int] = ()  # rows of `values` that are ready; once it ends, all are
 
     def regions(self, threshold: float = 0.0) -> Iterator[Region]:
         """One for each patch of core whose logit is above `threshold`."""
-        core = self.values[..., channels.CORE] > self.zero + threshold / self.scale
-        for rows, columns in _components(core.view(np.uint8)):
+        for rows, columns in self._cores(self.zero + threshold / self.scale):
             places = (columns + 1j * rows + (0.5 + 0.5j)) * self.pixel
             yield from self._separate(places, self._true(rows, columns))
 
+    def _cores(self, least: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each patch as soon as the row below it is ready."""
+        top = seen = 0
+        for ready in itertools.chain(self.progress, [len(self.values) + 1]):
+            core = self.values[top:ready, :, channels.CORE] > least
+            unfinished = max(top, ready - _MIN_CELLS)  # a speck may be the top of a patch
+            for rows, columns in _components(core.view(np.uint8)):
+                if (below := top + rows[-1] + 1) == ready:
+                    unfinished = min(unfinished, top + rows[0])
+                elif below >= seen:
+                    yield top + rows, columns
+            top, seen = unfinished, ready
+
     def link(self, start: complex, stop: complex) -> float:
-        """The mean probability of a link along a stretch."""
+        """The mean probability of a link along a stretch, once every region has been taken."""
         places = (start + (stop - start) * np.arange(0.1, 1, 0.2)) / self.pixel
         rows = places.imag.astype(int).clip(0, self.values.shape[0] - 1)
         columns = places.real.astype(int).clip(0, self.values.shape[1] - 1)
