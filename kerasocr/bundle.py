@@ -10,7 +10,7 @@ from kerasocr.config import DetectorConfig, RecogniserConfig
 from kerasocr.decoding import Calibration, DecoderSettings, NGram
 from kerasocr.errors import InputError
 
-FORMAT = 3  # earlier formats lack only fields that have defaults
+FORMAT = 2  # format 1 lacks only fields that have defaults
 PRESETS = Path(__file__).parent / "presets"
 CONFIG, NGRAM, CARD = "config.json", "ngram.bin", "README.md"
 SAVED_MODEL = "saved_model.pb"

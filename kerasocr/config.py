@@ -24,8 +24,6 @@ class RecogniserConfig:
     columns: bool = False  # whether it also reads vertical lines, turned to the left
     architecture: Architecture = "residual"
     width: int | None = None  # pixels; if set, every crop is stretched to it
-    expansion: float = 2  # a stage's separable blocks: their inner channels over their outer ones
-    sequence_expansion: float = 2  # the same after the stages
 
 
 @dataclass(frozen=True)

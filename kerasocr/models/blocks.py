@@ -54,30 +54,25 @@ def _xla_trains() -> bool:
     return keras.backend.backend() == "jax" or accelerator() is not None
 
 
-def separable_block(x: Tensor, expansion: float, kernel: tuple[int, int] = (3, 3)) -> Tensor:
-    """Mix each place with its neighbours, then its channels at `expansion` times their number."""
+def separable_block(x: Tensor, kernel: tuple[int, int] = (3, 3)) -> Tensor:
+    """Mix each place with its neighbours, and then its channels at twice their number."""
     width = x.shape[-1]
     branch = SpatialFilter(kernel, padding="same", use_bias=False)(x)
-    branch = ops.relu(conv_norm(branch, round(expansion * width), 1))
+    branch = ops.relu(conv_norm(branch, 2 * width, 1))
     return x + conv_norm(branch, width, 1, gain=0.3)
 
 
-def residual_block(x: Tensor, expansion: float = 2) -> Tensor:
+def residual_block(x: Tensor) -> Tensor:
     if x.shape[-1] > _PLAIN_WIDTH:
-        return separable_block(x, expansion)
+        return separable_block(x)
     return ops.relu(x + conv_norm(x, x.shape[-1], gain=0.5))
 
 
 def stage(
-    x: Tensor,
-    width: int,
-    depth: int,
-    strides: int | tuple[int, int],
-    after: Hook = unchanged,
-    expansion: float = 2,
+    x: Tensor, width: int, depth: int, strides: int | tuple[int, int], after: Hook = unchanged
 ) -> Tensor:
     """A strided convolution, then `depth` residual blocks. `after` follows each."""
     x = after(ops.relu(conv_norm(x, width, strides=strides)))
     for _ in range(depth):
-        x = after(residual_block(x, expansion))
+        x = after(residual_block(x))
     return x

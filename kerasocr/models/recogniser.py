@@ -30,10 +30,10 @@ def build_recogniser(config: RecogniserConfig, gaps: bool = True) -> keras.Model
         step = 2 if stride < config.stride else 1
         stride *= step
         clear = _gap_clearer(image, stride) if gaps else unchanged
-        x = stage(x, width, depth, (2, step), clear, config.expansion)
+        x = stage(x, width, depth, (2, step), clear)
     x = clear(conv_norm(x, config.sequence_width, (x.shape[1], 1), padding="valid"))
     for _ in range(config.sequence_depth):
-        x = clear(separable_block(x, config.sequence_expansion, (1, config.sequence_kernel)))
+        x = clear(separable_block(x, (1, config.sequence_kernel)))
     x = clear(conv_norm(ops.relu(x), config.embedding, 1))
     logits = layers.Conv2D(len(config.alphabet) + 1, 1, name="classifier")(x)
     return keras.Model(image, ops.squeeze(logits, 1), name="recogniser")
