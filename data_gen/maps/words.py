@@ -83,8 +83,7 @@ class MapWords:
     (dtype('uint8'), 2)
 
     `fonts` and `word_lists` add to the shipped ones; together they can bring a new script.
-    `backgrounds` are scans without text, which
-    some words are printed over.
+    `backgrounds` are scans without text, which some words are printed over.
     """
 
     def __init__(
