@@ -7,8 +7,6 @@ from kerasocr.config import DetectorConfig
 from kerasocr.layout import channels
 from kerasocr.models.blocks import Tensor, conv_norm, residual_block, stage
 
-_GAP_WEIGHT = 3
-
 
 def build_detector(config: DetectorConfig) -> keras.Model:
     """Map grey tiles (batch, height, width, 1), 0 to 255, to `layout.channels` at half size.
@@ -48,10 +46,8 @@ def detector_loss(targets: Tensor, maps: Tensor) -> Tensor:
 
     # Small text covers few pixels, and would otherwise count for little.
     weight = core * ops.exp(-log_height)
-    # So does the gap between two words, where a few false pixels make them one.
-    ground = known * (1 - core) * (1 + _GAP_WEIGHT * link / 255)
     return (
-        _mask_loss(core, maps[..., channels.CORE], ground + weight)
+        _mask_loss(core, maps[..., channels.CORE], known * (1 - core) + weight)
         + 0.3 * _mask_loss(link / 255, maps[..., channels.LINK], known)
         + ops.sum(weight * error) / (ops.sum(weight) + 1)
     )
