@@ -13,8 +13,8 @@ from kerasocr.spotting import Spot, Spotter
 
 WORD_MARGINS = Margins(above=0.2, below=0.3, beyond=0.2)
 
-_TOUCHING, _TOUCHING_FIGURES = 0.15, 0.6  # heights
-_DECIMAL = re.compile(r"\d+\.\d\d?")
+_TOUCHING, _ACROSS_MARK = 0.15, 0.6  # heights; a hyphen, point or comma leaves a wider gap
+_ONE_NUMBER = re.compile(r"\d+\.\d\d?|\d{1,4}(,\d{3})+|\d+(st|nd|rd|th)")
 _MAX_LETTER_GAP = 7  # heights between the letters of a spaced word
 _LETTER_WIDTH = 0.9  # heights, for a capital
 
@@ -27,14 +27,15 @@ def join_touching(spotter: Spotter, spots: list[Spot]) -> list[Spot]:
         new_word = after[0].isupper() and not (
             before.isupper() and after.isupper() and before[-1] != "."
         )
-        widest = _TOUCHING_FIGURES if before[0].isdigit() else _TOUCHING
-        return not new_word and step.real < widest and abs(step.imag) < 0.3
+        hyphen = "-" in (before[-1], after[0])
+        widest = _ACROSS_MARK if hyphen or before[0].isdigit() else _TOUCHING
+        return (hyphen or not new_word) and step.real < widest and abs(step.imag) < 0.3
 
     def as_one(pieces: list[Spot]) -> list[Spot]:
         band = join([piece.band for piece in pieces])
         reading = spotter.read(band, WORD_MARGINS)
-        if reading.text[:1].isdigit() and not _DECIMAL.fullmatch(reading.text):
-            return pieces  # numbers side by side; only a decimal point leaves a gap within one
+        if reading.text[:1].isdigit() and not _ONE_NUMBER.fullmatch(reading.text):
+            return pieces  # numbers side by side
         return _better(pieces, replace(pieces[0], band=band, reading=reading))
 
     return _mend(spotter, spots, 1, touch, as_one)

@@ -10,13 +10,14 @@ from kerasocr.decoding import Calibration, Decoder
 from kerasocr.errors import InputError
 from kerasocr.preprocess import Grey, prepare, turn_column
 from kerasocr.results import Alternative, Item, Point
-from kerasocr.runtime import Network
+from kerasocr.runtime import Network, Output
 from kerasocr.text import Alphabet
 
 MAX_ASPECT = 2000  # a crop's length over its height; several thousand characters
 
 # Height over width. Between the two, a crop may be one tall character or a short column.
 MAYBE_COLUMN, SURELY_COLUMN = 1.15, 3.5
+_SPACE_MARGIN = 2.2  # below the best logit of its frame, which is odds of 1 to 9
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Reading:
     places: Sequence[float]  # of the characters, from 0 to 1 along the crop
     alternatives: tuple[Alternative, ...]
     vertical: bool
+    possible_spaces: Sequence[float]  # places; the n-gram leaves out many that the network sees
 
     def item(self, polygon: tuple[Point, ...], group: int = 0) -> Item:
         confidences = tuple(self.character_confidences)
@@ -87,7 +89,15 @@ class Recogniser:
             places,
             alternatives,
             vertical,
+            self._possible_spaces(logits),
         )
+
+    def _possible_spaces(self, logits: Output) -> list[float]:
+        if " " not in self.config.alphabet:
+            return []
+        values, space = logits.values, 1 + self.config.alphabet.index(" ")
+        (frames,) = (values[:, space] + _SPACE_MARGIN / logits.scale > values.max(1)).nonzero()
+        return [(frame + 0.5) / len(values) for frame in frames.tolist()]
 
 
 def merit(reading: Reading) -> float:

@@ -1,6 +1,7 @@
 """Reading a map sheet: find words at two scales, read and mend them, and link them into labels."""
 
 import re
+from bisect import bisect
 from functools import partial
 
 import cv2
@@ -11,7 +12,7 @@ from kerasocr.layout.maps import Maps, Region
 from kerasocr.layout.neighbours import alike, chains, close_pairs, step_between
 from kerasocr.layout.straighten import Margins
 from kerasocr.mending import WORD_MARGINS, join_spaced, join_touching
-from kerasocr.recognition import merit
+from kerasocr.recognition import Reading, merit
 from kerasocr.results import Item
 from kerasocr.spotting import Spot, Spotter
 
@@ -23,6 +24,7 @@ _SURE_DIRECTION = 0.75
 _MIN_SCORE = 0.68  # of the detector
 _MIN_MERIT = 0.1  # a letter
 _MIN_LINK = 0.45
+_CENTRED, _CENTRED_BONUS = 0.2, 0.4  # heights; the lines of a label are often centred
 _ONE_CORE = 0.3  # heights; words this close were found as one, so the maps show no link
 # The least confidence, times the detector's score, for a word of one, two and three letters.
 # The shorter a reading, the more often it is a symbol.
@@ -72,16 +74,28 @@ def _read_region(spotter: Spotter, region: Region) -> list[Spot]:
 
 def _split(spotter: Spotter, spot: Spot) -> list[Spot]:
     """Part words that were found as one."""
-    band, breaks = spot.band, list(_WORD_BREAK.finditer(spot.reading.text))
+    band, breaks = spot.band, _breaks(spot.reading)
     if not breaks:
         return [spot]
     margin = WORD_MARGINS.beyond * band.height
     places = [place * (band.length + 2 * margin) - margin for place in spot.reading.places]
-    cuts = [(places[match.start() - 1] + places[match.end()]) / 2 for match in breaks]
+    cuts = [(places[start - 1] + places[end]) / 2 for start, end in breaks]
     starts = [0, *(cut + margin / 2 for cut in cuts)]
     stops = [*(cut - margin / 2 for cut in cuts), band.length]
     parts = [band.part(a, b) for a, b in zip(starts, stops, strict=True) if a < b]
     return [Spot(part, spotter.read(part, WORD_MARGINS), spot.score) for part in parts]
+
+
+def _breaks(reading: Reading) -> list[tuple[int, int]]:
+    """The spans of the text that lie between words: by its spelling, or else by the network."""
+    text = reading.text
+    after_gaps = sorted({bisect(reading.places, place) for place in reading.possible_spaces})
+    return [match.span() for match in _WORD_BREAK.finditer(text)] or [
+        (i, i)
+        for i in after_gaps
+        # Before a small letter, it is more often a letter that has not printed.
+        if 0 < i < len(text) and text[i - 1] != "-" and (text[i].isupper() or text[i].isdigit())
+    ]
 
 
 def _without_repeats(spots: list[Spot]) -> list[Spot]:
@@ -141,13 +155,12 @@ def _link_strength(first: Band, second: Band, levels: list[Maps]) -> float:
     if not alike(first, second, 1.25):
         return 0
     start, stop = bridge(first, second)
+    link = partial(levels[first.height > _LEVELS[1.0][1]].link, start, stop)
     if start == first.middle:
         step = (stop - start) / (first.direction * first.height)
-        placed = 0.8 < step.imag < 2.4 and abs(step.real) < 1.5 + abs(
-            first.length - second.length
-        ) / (2 * first.height)
-    elif abs(step := step_between(first, second)) < _ONE_CORE:
+        slack = 1.5 + abs(first.length - second.length) / (2 * first.height)
+        placed = 0.8 < step.imag < 2.4 and abs(step.real) < slack
+        return placed and link() + _CENTRED_BONUS * (abs(step.real) < _CENTRED)
+    if abs(step := step_between(first, second)) < _ONE_CORE:
         return 1
-    else:
-        placed = abs(step.imag) < 0.2 + 0.1 * step.real
-    return placed and levels[first.height > _LEVELS[1.0][1]].link(start, stop)
+    return abs(step.imag) < 0.2 + 0.1 * step.real and link()

@@ -248,3 +248,10 @@ def test_a_bad_template_is_refused_by_name(tmp_path, text):
 def test_a_charset_that_cannot_be_meant_literally_is_refused(charset):
     with pytest.raises(InputError, match=charset):
         Reader("handwriting", charset=charset)
+
+
+def test_centred_lines_are_one_label_and_a_hyphenated_name_one_word(maps, letter):
+    upper, lower = letter("Great"), letter("Harbour")
+    lines = (upper, (200 - upper.width // 2, 40)), (lower, (200 - lower.width // 2, 76))
+    sheet = sheet_of((600, 300), *lines, (letter("Saint-Hubert"), (330, 220)))
+    assert maps.read(sheet).text == "Great Harbour\nSaint-Hubert"
