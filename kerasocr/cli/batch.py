@@ -64,12 +64,17 @@ class Batch:
 
     def _in_processes(self, files: Sequence[File], crops: bool) -> Iterator[Result]:
         """What a worker refuses is tried here, as it may only be too large for the worker."""
+        from concurrent.futures import BrokenExecutor
+
         from kerasocr.processes import spread
 
         chunks = _split(files, _PROCESS_CHUNK if crops else 1)
         results = spread(_Worker(self._worker_reader, crops), chunks, self.reader.threads)
-        for file, result in zip(files, chain.from_iterable(results), strict=True):
-            yield _read(self.reader, crops, file) if isinstance(result, InputError) else result
+        try:
+            for file, result in zip(files, chain.from_iterable(results), strict=True):
+                yield _read(self.reader, crops, file) if isinstance(result, InputError) else result
+        except BrokenExecutor:
+            raise InputError("a worker died, perhaps out of memory; try fewer --threads") from None
 
 
 @dataclass

@@ -81,7 +81,7 @@ class Bench:
 
     @property
     def sheet(self) -> Path:
-        """A real sheet that no network saw, and on which no figure of accuracy rests."""
+        """A real sheet to which the speed was not tuned."""
         return self.data / "training/maps/atlas_gallia.jpg"
 
     def ppocr(self, mode: str, threads: int, files: list[Path]) -> Cost:
