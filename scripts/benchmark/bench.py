@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 RESULT = Path("result")  # the stdout of the last command
-SEED = 100  # of generated inputs, and of nothing that was trained or tuned
+SEED = 100  # of generated inputs; train and tune on other seeds
 KERASOCR = [sys.executable, "-m", "kerasocr"]
 
 _RUNS, _ENOUGH = 5, 6  # repeat up to 5 times, but start no run after 6 seconds
