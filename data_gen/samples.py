@@ -1,6 +1,6 @@
 """What generators return."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +37,7 @@ class Scene:
 
     image: Grey
     groups: list[list[Mark]]
+    doubtful: Sequence[Band] = ()  # where it is not known whether there is text
 
 
 CropGenerator = Callable[[np.random.Generator], Crop]

@@ -20,6 +20,9 @@ def draw_targets(scene: Scene) -> np.ndarray:
     """(height / 2, width / 2, 4) bytes: core, link, 128 + 48 * log height, and angle in 256ths."""
     shape = [side // channels.STRIDE for side in scene.image.shape]
     targets, links = np.zeros((*shape, 4), np.uint8), np.zeros(shape, np.uint8)
+    for band in scene.doubtful:
+        outline = _fixed(band.outline(0.1, 0.1, 0.3))
+        cv2.fillPoly(targets, [outline], (_UNSURE, 0, 0, 0), shift=_SHIFT)
     bands = [mark.band for group in scene.groups for mark in group if mark.band.height < _UNSEEN]
     for band in sorted(bands, key=lambda band: -band.height):  # small words cross large ones
         _draw_core(targets, band)

@@ -35,6 +35,7 @@ class Engraver:
     jitter: Range = (-0.025, 0.04)  # of each letter's place; none below zero
     hand_cut_chance: float = 0.25  # each letter has its own size and width
     engraved_figures_chance: float = 0.35
+    old_style_chance: float = 0.12  # of figures that rise and hang as small letters do
     small_capitals_chance: float = 0.08
     superior_chance: float = 0.4
     short_descender_chance: float = 0.3
@@ -77,8 +78,11 @@ class TypeCase:
         wide = dice.chance(style.wide_chance * (1 + capitals)) and not text[0].isdigit()
         small = capitals and dice.chance(style.small_capitals_chance)
         engraved = not text.isalpha() and dice.chance(style.engraved_figures_chance)
+        glyphs = face.glyphs | dice.choice(self._figures).glyphs if engraved else face.glyphs
+        if text.isdigit() and dice.chance(style.old_style_chance):
+            glyphs = glyphs | {figure: _old_style(figure, glyphs[figure]) for figure in set(text)}
         return Lettering(
-            face.glyphs | dice.choice(self._figures).glyphs if engraved else face.glyphs,
+            glyphs,
             tracking=dice.log_span(style.wide_tracking) if wide else dice.span(style.tracking),
             jitter=max(0, dice.span(style.jitter)),
             hand_cut=dice.chance(style.hand_cut_chance),
@@ -147,6 +151,12 @@ def _cut(dice: Dice, text: str, i: int, lettering: Lettering, raised: bool) -> G
     if lettering.hand_cut:
         return _scale(glyph, size * (1 + dice.around(0.25)), size * (1 + dice.around(0.12)))
     return glyph if size == 1 else _scale(glyph, size, size)
+
+
+def _old_style(figure: str, glyph: Glyph) -> Glyph:
+    if figure in "012":
+        return _scale(glyph, 0.9, 0.68)
+    return glyph if figure in "68" else glyph._replace(top=glyph.top + round(0.3 * CAP))
 
 
 def _scale(glyph: Glyph, x: float, y: float) -> Glyph:

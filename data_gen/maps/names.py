@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from kerasocr.data_gen.dice import Dice
+from kerasocr.data_gen.maps.phrases import Phrases
 from kerasocr.data_gen.packs import ASSETS, load_lines
 from kerasocr.errors import InputError
 from kerasocr.files import read_text
@@ -93,6 +94,7 @@ class MapText:
         self._known = set(alphabet)
         self._letters = [letter for letter in alphabet if letter.isalpha() and letter.islower()]
         self._places, self._words = load_lines(ASSETS / "map_text.npz", "places", "words")
+        self.phrases = Phrases()
         self.skipped = 0  # words of the lists that are too long, or that no font can draw
         words = [word for path in word_lists for word in self._read(path, drawable)]
         self._own = [word for word in words if self._known.issuperset(word)]
@@ -102,7 +104,8 @@ class MapText:
         self.alphabet = alphabet + "".join(sorted(set("".join(self.new_words)) - self._known))
         self.new_share = _NEW_SCRIPT_SHARE * len(foreign) / max(1, len(words))
         self._kinds: dict[Callable[[Dice], str], float] = {
-            self._place: 40,
+            self._place: 30,
+            self._phrase_word: 24,
             self._word: 11,
             self._term: 5,
             self._scramble: 5,
@@ -164,6 +167,12 @@ class MapText:
     def _word(self, dice: Dice) -> str:
         word = self._words[int(len(self._words) * dice.random() ** 2)]  # commonest first
         return word.capitalize() if dice.chance(0.65) else word
+
+    def _phrase_word(self, dice: Dice) -> str:
+        """One word of a phrase, or at times two with the space between them."""
+        words = self.phrases(dice, self.phrases.language(dice), street=dice.chance(0.4))
+        first = dice.randrange(len(words))
+        return " ".join(words[first : first + 1 + dice.chance(0.12)])
 
     def _term(self, dice: Dice) -> str:
         return dice.choice(_TERMS)

@@ -1,4 +1,4 @@
-"""The map sheet generator: labels at any angle and size, over terrain."""
+"""The map sheet generator: labels at any angle and size, over terrain or a town plan."""
 
 import cmath
 import math
@@ -10,19 +10,22 @@ import numpy as np
 
 from kerasocr.data_gen.dice import Dice, Range
 from kerasocr.data_gen.maps import terrain
+from kerasocr.data_gen.maps.canvas import Canvas, Course, Line
 from kerasocr.data_gen.maps.faces import CAP
 from kerasocr.data_gen.maps.lettering import BASELINE, MARGIN, STRIP, Lettering, print_ink, typeset
+from kerasocr.data_gen.maps.names import ALPHABET
+from kerasocr.data_gen.maps.plans import PlanRanges, Site, draw_plan
 from kerasocr.data_gen.maps.words import MapWords, patch
 from kerasocr.data_gen.samples import Mark, Scene
 from kerasocr.data_gen.scanning import Scanner, blur, levels, scan, shade
 from kerasocr.layout.bands import Band, to_xy
 from kerasocr.layout.neighbours import join
-from kerasocr.preprocess import Grey, resize
+from kerasocr.preprocess import Grey
 
 Role = Literal["name", "large", "street"]
 
-_CELL = 4  # pixels to a cell of the grid that records where text stands
-_MIDDLE = BASELINE - CAP / 2  # the row of a strip that lies on the centre line
+_SMALLEST = 5.5  # pixels of a capital
+_MOST_NUMBERS = 1 / 2500  # per pixel of a plan
 
 
 @dataclass(frozen=True)
@@ -32,13 +35,13 @@ class SheetStyle:
     scanner: Scanner = field(
         default_factory=lambda: Scanner(blur=(0.4, 1.2), gamma=(0.65, 1.25), noise=(0.004, 0.05))
     )
-    unit: Range = (8, 32)  # pixels: the height of the sheet's ordinary capitals
+    unit: Range = (6.5, 32)  # pixels: the height of the sheet's ordinary capitals
     crowding: Range = (0.25, 1.1)
     terrain: Range = (0.15, 1.1)  # how busy it is
     large_chance: float = 0.07
     large: Range = (1.4, 6)
     level_chance: Range = (0.3, 0.9)
-    upside_down_chance: float = 0.05
+    upside_down_chance: float = 0.12
     curve_chance: float = 0.3  # of labels that are not level
     curve: Range = (0.15, 1.3)  # the turn from end to end
     word_gap: Range = (0.28, 0.9)
@@ -49,45 +52,29 @@ class SheetStyle:
     ring_chance: float = 0.3
     feature_chance: float = 0.15  # that a road or river runs along a label
     halo_chance: float = 0.45  # that the terrain stops short of the letters
+    phrase_chance: float = 0.45  # that a name is a phrase of the sheet's language
+    slant_chance: float = 0.15
+    slant: Range = (0.15, 0.45)
+    text_tone: Range = (0.5, 1.6)  # of full ink, at most 1; hairlines scan faintly
+    plan_chance: float = 0.3  # that the sheet is a town plan
+    plan: PlanRanges = field(default_factory=PlanRanges)
+    street_word_gap: Range = (0.3, 7)  # names are strung out along their streets
+    house_number: Range = (0.55, 1.0)
+    contour_chance: float = 0.25  # that the sheet has numbered contours
     cut_off: bool = True  # whether labels may run off the sheet
 
 
 # Training tiles also hold text that is cut off, buried or too small to read. Whole sheets do not.
-WHOLE_SHEET = SheetStyle(unit=(13, 32), halo_chance=1, cut_off=False)
-
-
-@dataclass(frozen=True)
-class _Line:
-    """Words set on one strip, and the columns where each begins and ends."""
-
-    words: list[str]
-    strip: Grey
-    spans: list[tuple[int, int]]
-
-
-@dataclass(frozen=True)
-class _Course:
-    """A circular arc, or a straight line if it has no curvature."""
-
-    middle: complex
-    heading: complex
-    curvature: float
-
-    def at(self, along: np.ndarray) -> np.ndarray:
-        turn = along * self.curvature
-        return self.middle + self.heading * along * np.sinc(turn / math.tau) * np.exp(0.5j * turn)
-
-    def locate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How far along it and how far below it each point lies."""
-        local = (points - self.middle) * self.heading.conjugate()
-        if not self.curvature:
-            return local.real, local.imag
-        from_hub = 1 + 1j * self.curvature * local
-        return np.angle(from_hub) / self.curvature, (1 - np.abs(from_hub)) / self.curvature
+WHOLE_SHEET = SheetStyle(unit=(13, 32), halo_chance=1, text_tone=(1, 1), cut_off=False)
 
 
 class MapSheets:
-    """Generates square map sheets of `size` pixels, lettered by `words`."""
+    """Generates square map sheets of `size` pixels, lettered by `words`.
+
+    >>> sheet = MapSheets(size=256)(np.random.default_rng(0))
+    >>> sheet.image.shape
+    (256, 256)
+    """
 
     def __init__(
         self, words: MapWords | None = None, size: int = 384, style: SheetStyle | None = None
@@ -96,36 +83,20 @@ class MapSheets:
 
     def __call__(self, rng: np.random.Generator) -> Scene:
         dice, style, shape = Dice(rng), self.style, (self.size, self.size)
-        unit, level_chance = dice.log_span(style.unit), dice.span(style.level_chance)
-        side = self.size / unit
-        ground = terrain.draw_terrain(
-            dice, shape, max(unit, 10), round(4 * side**0.5 * dice.log_span(style.terrain))
-        )
-        text, taken = np.zeros(shape, np.uint8), np.zeros((self.size // _CELL + 1,) * 2, np.uint8)
-
-        tries = min(side**2 / 11, self.size**2 / 4000) * dice.span(style.crowding)
-        sizes = [
-            dice.log_span(style.large if dice.chance(style.large_chance) else (0.75, 1.3))
-            for _ in range(round(tries))
-        ]
-        groups = []
-        street_chance = dice.span(style.street_chance)
-        for size in sorted(sizes, reverse=True):
-            level = dice.chance(level_chance)
-            role: Role = (
-                "large"
-                if size > 1.4
-                else "street"
-                if not level and dice.chance(street_chance)
-                else "name"
-            )
-            height = max(8, 0.7 * unit * size) if role == "street" else unit * size
-            if marks := self._add_label(dice, text, ground, taken, height, level, role):
-                groups.append(marks)
-        groups.sort(key=lambda group: group[0].band.middle.imag)
-        return Scene(
-            scan(dice, self._overprint(dice, text, ground, unit), 1, style.scanner), groups
-        )
+        unit, language = dice.log_span(style.unit), self.words.text.phrases.language(dice)
+        is_plan = dice.chance(style.plan_chance)
+        share = 0.3 if is_plan else 1  # of the usual terrain and names
+        features = 4 * (self.size / unit) ** 0.5 * dice.log_span(style.terrain) * share
+        ground = terrain.draw_terrain(dice, shape, max(unit, 10), round(features))
+        canvas = Canvas(ground, style.cut_off)
+        if is_plan:
+            self._add_plan(dice, canvas, unit, language)
+        self._add_names(dice, canvas, unit, language, share)
+        if not is_plan and dice.chance(style.contour_chance):
+            self._add_contour_numbers(dice, canvas, unit)
+        ink = self._overprint(dice, canvas.text, ground, unit)
+        groups = sorted(canvas.groups, key=lambda group: group[0].band.middle.imag)
+        return Scene(scan(dice, ink, 1, style.scanner), groups)
 
     def bare(self) -> "MapSheets":
         """The same labels, without terrain: the text layer of style transfer."""
@@ -133,88 +104,145 @@ class MapSheets:
         style = replace(self.style, scanner=scanner, terrain=(1e-9, 1e-9))
         return MapSheets(self.words.bare(), self.size, style)
 
-    def _add_label(
-        self,
-        dice: Dice,
-        text: Grey,
-        ground: Grey,
-        taken: Grey,
-        height: float,
-        level: bool,
-        role: Role,
-    ) -> list[Mark]:
+    def _add_names(
+        self, dice: Dice, canvas: Canvas, unit: float, language: str, share: float
+    ) -> None:
         style = self.style
-        words = self._choose_words(dice, role)
-        if not self.words.type_case.covers(" ".join(words)):  # two scripts that share no font
-            return []
-        lettering = self.words.type_case.choose(dice, " ".join(words))
+        tries = self.size**2 / max(11 * unit**2, 4000) * dice.span(style.crowding) * share
+        sizes = [
+            dice.log_span(style.large if dice.chance(style.large_chance) else (0.75, 1.3))
+            for _ in range(round(tries))
+        ]
+        level_chance, street_chance = dice.span(style.level_chance), dice.span(style.street_chance)
+        for size in sorted(sizes, reverse=True):
+            level, height = dice.chance(level_chance), max(_SMALLEST, unit * size)
+            role: Role = "large" if size > 1.4 else "name"
+            if role == "name" and not level and dice.chance(street_chance):
+                role, height = "street", max(7, 0.7 * height)
+            words = self._choose_words(dice, role, language)
+            if self.words.type_case.covers(" ".join(words)):  # two scripts may share no font
+                self._add_label(dice, canvas, words, height, level, role)
+
+    def _add_label(
+        self, dice: Dice, canvas: Canvas, words: list[str], height: float, level: bool, role: Role
+    ) -> None:
+        style, lettering = self.style, self.words.type_case.choose(dice, " ".join(words))
         if role != "name" and words[0].isupper() and dice.chance(0.5):
             lettering = replace(lettering, tracking=dice.log_span((0.1, 3)))
-        stacked = (
-            role != "street"
-            and len(words) > 1
-            and lettering.tracking < 0.5
-            and dice.chance(style.stacked_chance)
-        )
-        lines = [
-            self._set_line(dice, row, lettering)
-            for row in ([[w] for w in words] if stacked else [words])
-        ]
-        scale = height / CAP * dice.log_span((0.75, 1.3))  # of the strip's columns
+        may_stack = role != "street" and len(words) > 1 and lettering.tracking < 0.5
+        rows = [words]
+        if may_stack and dice.chance(style.stacked_chance):
+            cut = dice.randrange(1, len(words))
+            rows = [words[:cut], words[cut:]]
+        lines = self._set_lines(dice, rows, lettering, height, style.word_gap)
         pitch = height * dice.span(style.line_pitch)
-
         for _ in range(4):
-            course = self._choose_course(
-                dice, lines[0].strip.shape[1] * scale, height, level, stacked
-            )
+            course = self._choose_course(dice, lines[0].length, height, level, len(rows) > 1)
             courses = [
                 replace(course, middle=course.middle + 1j * course.heading * pitch * i)
                 for i in range(len(lines))
             ]
-            marks = [
-                m
-                for line, c in zip(lines, courses, strict=True)
-                for m in _marks(line, c, scale, height)
-            ]
-            if self._claim(taken, marks, airy=lettering.tracking > 0.7 and role == "large"):
-                for line, course in zip(lines, courses, strict=True):
-                    _print_along(text, line.strip, course, scale, height)
-                self._decorate(dice, ground, marks, role)
-                return marks
-        return []
+            if marks := canvas.add(lines, courses, lettering.tracking > 0.7 and role == "large"):
+                self._decorate(dice, canvas.ground, marks, role)
+                return
 
-    def _choose_words(self, dice: Dice, role: Role) -> list[str]:
-        words = self.words.text(dice).split()
+    def _add_plan(self, dice: Dice, canvas: Canvas, unit: float, language: str) -> None:
+        """Blocks and parcels, with names along the streets and numbers on the frontages."""
+        style = self.style
+        plan = draw_plan(dice, canvas.ground, unit, style.plan)
+        capitals, named_chance = dice.chance(0.4), dice.uniform(0.4, 1)
+        for street in (street for street in plan.streets if dice.chance(named_chance)):
+            words = self._cased(self.words.text.phrases(dice, language, street=True), capitals)
+            lettering = self.words.type_case.choose(dice, " ".join(words))
+            height = max(_SMALLEST, unit * dice.uniform(0.7, 1))
+            lines = self._set_lines(dice, [words], lettering, height, style.street_word_gap)
+            middle = street.middle + street.heading * dice.around(self.size / 2)
+            canvas.add(lines, [self._readable(dice, Site(middle, street.heading))])
+
+        sites = [
+            site
+            for site in plan.parcels
+            if 0 < site.middle.real < self.size and 0 < site.middle.imag < self.size
+        ]
+        count = min(len(sites), round(_MOST_NUMBERS * self.size**2 * dice.uniform(-0.3, 1)))
+        turn, highest = dice.choice((1, 1, 1j)), dice.choice((20, 60, 99, 400, 1500))
+        self._add_numbers(
+            dice,
+            canvas,
+            [
+                (dice.randint(1, highest), Site(site.middle, site.heading * turn))
+                for site in dice.sample(sites, max(0, count))
+            ],
+            unit,
+        )
+
+    def _add_contour_numbers(self, dice: Dice, canvas: Canvas, unit: float) -> None:
+        """Bundles of contours, one of which breaks for its height."""
+        step, numbers = dice.choice((10, 20, 50, 100, 500)), []
+        for _ in range(dice.randint(1, 2 + self.size // 128)):
+            path = terrain.contour_bundle(dice, canvas.ground, max(unit, 10))
+            here, ahead = (complex(*point) for point in path[len(path) // 2 :][:2])
+            site = Site(here, (ahead - here) / abs(ahead - here))
+            numbers.append((step * dice.randint(1, 19), site))
+        for mark in self._add_numbers(dice, canvas, numbers, unit):
+            cv2.fillPoly(canvas.ground, [mark.band.outline(0, 0, 0.2).astype(np.int32)], 0)
+
+    def _add_numbers(
+        self, dice: Dice, canvas: Canvas, numbers: list[tuple[int, Site]], unit: float
+    ) -> list[Mark]:
+        """Small numbers in one style of lettering."""
+        lettering = self.words.type_case.choose(dice, "1234567890")
+        height, marks = max(_SMALLEST, unit * dice.span(self.style.house_number)), []
+        for number, site in numbers:
+            lines = self._set_lines(dice, [[str(number)]], lettering, height, self.style.word_gap)
+            marks += canvas.add(lines, [self._readable(dice, site)])
+        return marks
+
+    def _readable(self, dice: Dice, site: Site) -> Course:
+        """Most text on a site runs to the right."""
+        backwards = (site.heading.real < 0) != dice.chance(self.style.upside_down_chance)
+        return Course(site.middle, -site.heading if backwards else site.heading)
+
+    def _choose_words(self, dice: Dice, role: Role, language: str) -> list[str]:
+        text = self.words.text
+        words = text(dice).split()
         if role == "large" and words[0][0].isupper() and dice.chance(0.2):
             return [words[0][0]]  # one letter of a name that is spread far
-        if words[0][0].isalpha() and len(words) == 1:
-            for _ in range(dice.weighted({0: 62, 1: 30, 2: 8})):
-                words += self.words.text(dice).split()[:1]
-        shouted = [word.upper() for word in words]
-        capitals = (words[0].isupper() and len(words[0]) > 2) or (
-            role != "name" and dice.chance(0.75)
-        )
-        return (
-            shouted
-            if capitals and set("".join(shouted)) <= set(self.words.text.alphabet)
-            else words
-        )
+        own_script = not set("".join(words)).issubset(ALPHABET)
+        if words[0][0].isalpha() and not own_script and dice.chance(self.style.phrase_chance):
+            words = text.phrases(dice, language, street=role == "street")
+        shouted = words[0].isupper() and len(words[0]) > 2
+        return self._cased(words, shouted or dice.chance(0.12 if role == "name" else 0.7))
 
-    def _set_line(self, dice: Dice, words: list[str], lettering: Lettering) -> _Line:
-        engraver, spans, x = self.words.style.engraver, [], 0
-        pieces = [typeset(dice, word, lettering, engraver) for word in words]
-        gap = round(CAP * (dice.span(self.style.word_gap) + 1.8 * max(0, lettering.tracking)))
-        for word, piece in zip(words, pieces, strict=True):
-            spans.append((x + MARGIN, x + piece.shape[1] - MARGIN))
-            x += piece.shape[1] - 2 * MARGIN + (gap // 3 if word.endswith(".") else gap)
-        strip = np.zeros((STRIP, spans[-1][1] + MARGIN), np.uint8)
-        for (start, stop), piece in zip(spans, pieces, strict=True):
-            strip[:, start - MARGIN : stop + MARGIN] |= piece
-        return _Line(words, print_ink(dice, strip, engraver), spans)
+    def _cased(self, words: list[str], capitals: bool) -> list[str]:
+        upper = [word.upper() for word in words]
+        return upper if capitals and set("".join(upper)) <= set(self.words.text.alphabet) else words
+
+    def _set_lines(
+        self, dice: Dice, rows: list[list[str]], lettering: Lettering, height: float, gaps: Range
+    ) -> list[Line]:
+        """Set each row of words on a strip, with gaps between the words from the range `gaps`."""
+        style, engraver, lines = self.style, self.words.style.engraver, []
+        scale = height / CAP * dice.log_span((0.75, 1.3))
+        slant = dice.span(style.slant) if dice.chance(style.slant_chance) else 0
+        gap = round(CAP * (dice.log_span(gaps) + 1.8 * max(0, lettering.tracking)))
+        for words in rows:
+            pieces, spans, x = [typeset(dice, word, lettering, engraver) for word in words], [], CAP
+            for word, piece in zip(words, pieces, strict=True):
+                spans.append((x + MARGIN, x + piece.shape[1] - MARGIN))
+                x += piece.shape[1] - 2 * MARGIN + (gap // 3 if word.endswith(".") else gap)
+            strip = np.zeros((STRIP, spans[-1][1] + MARGIN + CAP), np.uint8)
+            for (start, stop), piece in zip(spans, pieces, strict=True):
+                strip[:, start - MARGIN : stop + MARGIN] |= piece
+            if slant:
+                shear = np.array([(1, -slant, slant * (BASELINE - CAP / 2)), (0, 1, 0)])
+                strip = cv2.warpAffine(strip, shear, strip.shape[::-1])
+            lines.append(Line(words, print_ink(dice, strip, engraver), spans, height, scale))
+        return lines
 
     def _choose_course(
         self, dice: Dice, length: float, height: float, level: bool, stacked: bool
-    ) -> _Course:
+    ) -> Course:
         style = self.style
         angle = dice.around(0.06) if level else dice.uniform(-1.75, 1.75)
         angle += math.pi * (not level and dice.chance(style.upside_down_chance))
@@ -227,22 +255,7 @@ class MapSheets:
             else 0
         )
         middle = complex(dice.uniform(0, self.size), dice.uniform(0, self.size))
-        return _Course(middle, cmath.rect(1, angle), curvature)
-
-    def _claim(self, taken: Grey, marks: list[Mark], airy: bool) -> bool:
-        """Take the label's room if it is free. Other names may stand between airy capitals."""
-        outlines = [mark.band.outline(0.02, 0.1, 0.2) for mark in marks]
-        corners = np.concatenate(outlines)
-        if not self.style.cut_off and not 0 < corners.min() < corners.max() < self.size:
-            return False
-        room = cv2.fillPoly(
-            np.zeros_like(taken), [(o / _CELL).astype(np.int32) for o in outlines], 1
-        )
-        if cv2.countNonZero(room & taken):
-            return False
-        if not airy:
-            taken |= room
-        return True
+        return Course(middle, cmath.rect(1, angle), curvature)
 
     def _decorate(self, dice: Dice, ground: Grey, marks: list[Mark], role: Role) -> None:
         """Set what belongs to a label beside it: a ring round a number, a town, a road."""
@@ -291,40 +304,9 @@ class MapSheets:
         if dice.chance(self.style.halo_chance):
             size = max(2, round(unit * dice.uniform(0.15, 0.5)))
             ground = cv2.subtract(ground, cv2.dilate(text, np.ones((size, size), np.uint8)))
+        text = levels(text, min(1, dice.span(self.style.text_tone)))
         ink = cv2.add(text, shade(ground, np.invert(text)))
         if unit > 13 and dice.chance(0.35):  # ink that has spread rounds lines and letters alike
             sigma = unit * dice.uniform(0.03, 0.06)
             ink = levels(blur(ink, sigma, sigma), dice.uniform(1.2, 1.9), -25)
         return ink
-
-
-def _marks(line: _Line, course: _Course, scale: float, height: float) -> list[Mark]:
-    half = line.strip.shape[1] / 2
-    points = 7 if course.curvature else 2
-    return [
-        Mark(word, Band(course.at(np.linspace(start - half, stop - half, points) * scale), height))
-        for word, (start, stop) in zip(line.words, line.spans, strict=True)
-    ]
-
-
-def _print_along(sheet: Grey, strip: Grey, course: _Course, scale: float, height: float) -> None:
-    length, rows = max(2, round(strip.shape[1] * scale)), round(STRIP * height / CAP)
-    strip = resize(strip, length, rows)
-    if height > 1.5 * CAP:
-        strip = levels(strip, height / CAP, 100 * (1 - height / CAP))  # keeps enlarged edges sharp
-    corners = Band(course.at(np.linspace(-length / 2, length / 2, 5)), rows).outline(0.1, 0.1)
-    left, top = corners.min(0).clip(0, len(sheet)).astype(int)
-    right, bottom = corners.max(0).clip(0, len(sheet)).astype(int)
-    if left < right and top < bottom:
-        pixels = (
-            np.arange(left, right, dtype=np.float32)
-            + 1j * np.arange(top, bottom, dtype=np.float32)[:, None]
-        )
-        along, below = course.locate(pixels + (0.5 + 0.5j))
-        ink = cv2.remap(
-            strip,
-            along + (length / 2 - 0.5),
-            below + (_MIDDLE * rows / STRIP - 0.5),
-            cv2.INTER_LINEAR,
-        )
-        np.maximum(sheet[top:bottom, left:right], ink, out=sheet[top:bottom, left:right])

@@ -129,14 +129,14 @@ def graticule(dice: Dice, ink: Grey, unit: float) -> None:
         stroke(ink, _parallels(dice, ink, spacing, angle + turn), tone, width)
 
 
-def _hatch(dice: Dice, ink: Grey, spacing: float, tone: float, width: float) -> Grey:
+def hatch(dice: Dice, ink: Grey, spacing: float, tone: float, width: float) -> Grey:
     lines = np.zeros_like(ink)
     stroke(lines, _parallels(dice, ink, max(2.5, spacing), dice.uniform(0, math.pi)), tone, width)
     return lines
 
 
 def hatching(dice: Dice, ink: Grey, unit: float) -> None:
-    lines = _hatch(dice, ink, unit * dice.uniform(0.12, 0.45), dice.uniform(70, 230), 1)
+    lines = hatch(dice, ink, unit * dice.uniform(0.12, 0.45), dice.uniform(70, 230), 1)
     np.maximum(ink, lines & _region(dice, ink, unit), out=ink)
 
 
@@ -149,6 +149,36 @@ def contours(dice: Dice, ink: Grey, unit: float) -> None:
     tone = dice.uniform(70, 240)
     lines = cv2.addWeighted(waves, 2 * tone, waves, 0, -tone, dtype=cv2.CV_8U)
     np.maximum(ink, lines & _region(dice, ink, unit), out=ink)
+
+
+def contour_bundle(dice: Dice, ink: Grey, unit: float) -> Floats:
+    """Draw contours that run side by side, and return the path of the middle one."""
+    path = wander(dice, ink, unit, dice.uniform(0.02, 0.08))
+    across = normals_of(path) * unit * dice.uniform(0.5, 1.5)
+    lines = np.stack([path + across * i for i in range(-dice.randint(0, 5), dice.randint(1, 5))])
+    stroke(ink, lines, dice.uniform(90, 230), unit * dice.uniform(0.03, 0.09))
+    return path
+
+
+def woods(dice: Dice, ink: Grey, unit: float) -> None:
+    """Broadleaved trees or conifers as large as figures, scattered or in a row."""
+    turn = np.linspace(0.5, math.tau + 0.2, 15)
+    crown = (0.42 + 0.08 * np.cos(turn * dice.randint(4, 7))) * np.exp(1j * (turn + 1.2)) - 0.15j
+    boughs = [
+        0.3j,
+        *(y * 1j + x * (y + 0.6) for y in (0.3, 0, -0.3) for x in (-0.4, 0.4, 0)),
+        -0.6j,
+    ]
+    foot = [0.3j, 0.6j, 0.6j + dice.uniform(0, 0.5)]
+    tree = np.array([*(crown if dice.chance(0.55) else boughs), *foot])
+    tree = np.stack([tree.real, tree.imag], 1) * unit * dice.uniform(0.6, 1.5)
+    if dice.chance(0.4):
+        places = wander(dice, ink, unit * dice.uniform(1, 3), 0.01)[:, None]
+    else:
+        count = dice.randint(3, 50)
+        places = _anywhere(dice, ink) + unit * dice.uniform(2, 6) * dice.normals(count, 1, 2)
+    trees = places + tree + 0.03 * unit * dice.normals(len(places), len(tree), 2)
+    stroke(ink, trees, _tone(dice), unit * dice.uniform(0.04, 0.1))
 
 
 def tint(dice: Dice, ink: Grey, unit: float) -> None:
@@ -211,7 +241,7 @@ def _build(dice: Dice, ink: Grey, plans: Floats, line: float, unit: float) -> No
     for plan in plans.astype(np.int32):
         cv2.fillConvexPoly(roofs, plan, 255)
     if dice.chance(0.45):
-        roofs &= _hatch(dice, ink, unit * dice.uniform(0.18, 0.35), 255, line)
+        roofs &= hatch(dice, ink, unit * dice.uniform(0.18, 0.35), 255, line)
     cv2.max(ink, levels(roofs, dice.choice((0, 0.45, 0.7, 1, 1))), ink)
     stroke(ink, plans, 255, line, closed=True)
 
@@ -271,6 +301,7 @@ FEATURES: dict[Callable[[Dice, Grey, float], None], float] = {
     houses: 1.6,
     hachures: 1.2,
     symbols: 2,
+    woods: 1.5,
 }
 
 

@@ -42,7 +42,7 @@ class WordStyle:
     upside_down_chance: float = 0.025  # such a word has no text, which settles direction on sheets
     stretch: Range = (0.68, 1.45)
     slant_chance: float = 0.25
-    slant: Range = (-0.15, 0.45)
+    slant: Range = (-0.15, 0.55)
     tilt: float = 0.22  # rise from the middle to an end
     arc_chance: float = 0.09
     arc: Range = (0.2, 1.8)  # sag of the middle
@@ -61,7 +61,7 @@ class WordStyle:
     ring_chance: float = 0.15  # of a short number
     background_chance: float = 0.3
     wear_chance: float = 0.4
-    scale: Range = (0.36, 1.0)
+    scale: Range = (0.22, 1.0)  # of a capital of 30 pixels
 
 
 # Words with none of a map's distractors, as the map paper's network first learnt them.
@@ -95,7 +95,8 @@ class MapWords:
         style: WordStyle | None = None,
     ) -> None:
         self.style = style or WordStyle()
-        faces, own = load_faces(ASSETS / "map_faces.npz"), list(find_fonts(fonts))
+        faces = load_faces(ASSETS / "map_faces.npz") + load_faces(ASSETS / "map_hands.npz")
+        own = list(find_fonts(fonts))
         own_weight = sum(face.weight for face in faces) * _OWN_FONT_SHARE / (1 - _OWN_FONT_SHARE)
         listed = "".join(normalise(read_text(path)) for path in word_lists if own)
         letters = {letter for letter in set(listed + listed.swapcase()) if letter.isalpha()}
