@@ -94,6 +94,12 @@ MAP_FACES: list[tuple[str, str, float]] = [
     ("edu-sa-beginner", "400", 0.5),
 ]
 
+# The type that forms are printed in.
+PRINT_FACES: list[tuple[str, str]] = [
+    ("fonts-morisawa-bizud-gothic", "BIZUDPGothic-Regular.ttf"),
+    ("fonts-morisawa-bizud-mincho", "BIZUDMincho-Regular.ttf"),
+]
+
 # The last field says how much of the font is traced: all of it, all but the level-2 kanji
 # ("common"), all but the kanji ("kana"), the kanji alone, or ASCII ("latin").
 WRITERS: list[tuple[str, str, float, str]] = [

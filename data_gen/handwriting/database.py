@@ -2,13 +2,14 @@
 
 import itertools
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from kerasocr.data_gen.dice import Dice
 from kerasocr.data_gen.handwriting.alphabet import SMALL_KANA, Script, script_of
 from kerasocr.data_gen.handwriting.patterns import GRID, Writer, load_writers
+from kerasocr.data_gen.handwriting.radicals import Radicals
 from kerasocr.data_gen.packs import ASSETS, load_pack
 
 _VOICING = {
@@ -41,6 +42,9 @@ class PatternDatabase:
 
     def __init__(self, writers: Sequence[Writer] = ()) -> None:
         self.writers = [*load_writers(ASSETS / "writers.npz"), *writers]
+        # These are kept apart from the writers, because only a hand with habits uses them.
+        self.quick_kana, self.digits, short_radicals = load_writers(ASSETS / "quick_forms.npz")
+        self.radicals = Radicals(self.writers[0], short_radicals)
         codes, boxes = load_pack(ASSETS / "character_boxes.npz", "codes", "boxes")
         # A character's usual diagonal and the height of its middle, in ems from the line's middle.
         self.boxes = dict(zip(map(chr, codes.tolist()), boxes.tolist(), strict=True))
@@ -65,17 +69,26 @@ class PatternDatabase:
         return dice.pick(self._knowing[character], self._odds[character])
 
     def pattern(
-        self, dice: Dice, character: str, hand: dict[Script, Writer], mixing: float
+        self,
+        dice: Dice,
+        character: str,
+        hand: dict[Script, Writer],
+        mixing: float,
+        own_form: Callable[[str], np.ndarray | None] | None = None,
     ) -> np.ndarray:
         """The character's strokes (points, 3) on the pattern grid.
 
         `hand` remembers the line's writer for each script. A character that this writer lacks, and
-        a share `mixing` of the others, comes from another.
+        a share `mixing` of the others, comes from another. `own_form` is asked first, and may
+        return None.
         """
         character = SMALL_KANA.get(character, character)
         parts = unicodedata.normalize("NFD", character)
         if parts[1:] in _VOICING and parts[0] in self and dice.chance(_COMPOSED_CHANCE):
-            return _voice(dice, self.pattern(dice, parts[0], hand, mixing), _VOICING[parts[1]])
+            plain = self.pattern(dice, parts[0], hand, mixing, own_form)
+            return _voice(dice, plain, _VOICING[parts[1]])
+        if own_form and (form := own_form(character)) is not None:
+            return form
         if character in _ALIKE and dice.chance(0.1):
             character = _ALIKE[character]
         script = self._scripts[character]

@@ -10,23 +10,38 @@ from kerasocr.data_gen.packs import ASSETS, load_lines
 _UNITS = """
     円 円 個 名 人 回 歳 件 枚 本 点 時間 分 秒 % % ℃ ° g kg mg m cm mm km mL L V A W Hz kHz Ω
 """.split()
+_NUMERALS = str.maketrans(string.digits, "○一二三四五六七八九")
+_CHOICES = (
+    "アイウエオ",
+    "アイウエオカキクケコ",
+    "あいうえお",
+    "ABCDE",
+    "abcde",
+    "123456",
+    CIRCLED[:6],
+)
+_DOMAINS = "gmail.com yahoo.co.jp icloud.com docomo.ne.jp ezweb.ne.jp outlook.jp".split()
+_SYLLABLES = [
+    *(consonant + vowel for consonant in ("", *"kmnr") for vowel in "aiueo"),
+    *"sa shi su se so ta chi tsu te to ha hi fu ho ya yu yo wa da de do ga go ji zu ba n".split(),
+]
 _VARIANTS = str.maketrans(
     "高崎徳浜柳桑瀬頼緒薫黒寛昇沢辺斉島", "髙﨑德濵栁桒瀨賴緖薰黑寬曻澤邊齋嶋"
 )
 
 
-def _digits(dice: Dice, count: int) -> str:
+def digits(dice: Dice, count: int) -> str:
     return "".join(dice.choices(string.digits, k=count))
 
 
 def phone_number(dice: Dice) -> str:
-    area = dice.choice(("090", "080", "070", "03", "06", "0120", "0" + _digits(dice, 2)))
+    area = dice.choice(("090", "080", "070", "03", "06", "0120", "0" + digits(dice, 2)))
     form = dice.choice(("{}-{}-{}", "{}-{}-{}", "{}({}){}", "{}{}{}", "TEL {}-{}-{}"))
-    return form.format(area, _digits(dice, dice.randint(3, 4)), _digits(dice, 4))
+    return form.format(area, digits(dice, dice.randint(3, 4)), digits(dice, 4))
 
 
 def postal_code(dice: Dice) -> str:
-    return f"{dice.choice(('〒', ''))}{_digits(dice, 3)}-{_digits(dice, 4)}"
+    return f"{dice.choice(('〒', ''))}{digits(dice, 3)}-{digits(dice, 4)}"
 
 
 def date(dice: Dice) -> str:
@@ -42,6 +57,40 @@ def amount(dice: Dice) -> str:
     value = int(dice.log_span((1, 1e6)))
     number = dice.choice((f"{value:,}", str(value), f"{value % 1000 / dice.choice((10, 100))}"))
     return f"¥{value:,}" if dice.chance(0.12) else number + dice.choice(_UNITS)
+
+
+def kanji_number(dice: Dice) -> str:
+    """A number, a date or a house number in kanji numerals, as columns and formal papers have."""
+    a, b, c = (_spelt(dice, dice.randint(1, top)) for top in (12, 31, 99))
+    places = digits(dice, dice.randint(2, 4)).translate(_NUMERALS)
+    forms = [
+        f"{a}月{b}日",
+        f"{c}年{a}月",
+        f"{a}丁目{b}番{c}号",
+        f"{a}ノ{b}",
+        f"{a}-{b}-{c}",
+        places,
+    ]
+    forms += [f"{c}{dice.choice('百千万')}円", f"第{c}{dice.choice('回条号章')}", f"金{c}万円也"]
+    return dice.choice(forms)
+
+
+def _spelt(dice: Dice, number: int) -> str:
+    """A number below 100, as 二十五 or as 二五."""
+    if number < 10 or dice.chance(0.3):
+        return str(number).translate(_NUMERALS)
+    tens, ones = str(number).translate(_NUMERALS)
+    return f"{tens.replace('一', '')}十{ones.replace('○', '')}"
+
+
+def short_answer(dice: Dice) -> str:
+    """What fills a small box: a number, a letter, or a list of choices such as ア、イ、ウ."""
+    if dice.chance(0.45):
+        number = int(dice.log_span((1, 1000)))
+        return str(dice.choice((number, number, 10 * (number % 10), number / 10)))
+    choices = dice.choice(_CHOICES)
+    chosen = dice.sample(choices, dice.weighted({1: 4, 2: 2, 3: 2, 4: 1}))
+    return dice.choice("、、、,,・→").join(sorted(chosen) if dice.chance(0.6) else chosen)
 
 
 def code(dice: Dice) -> str:
@@ -104,8 +153,9 @@ class FormFields:
         )
         self._family, self._given, self._readings, self._towns, self._english = lists
         self._kinds: dict[Callable[[Dice], str], float] = {
-            self.name: 4, self.reading: 1.5, self.address: 4, self.latin: 4, self.e_mail: 0.4,
+            self.name: 4, self.reading: 1.5, self.address: 4, self.latin: 4, self.e_mail: 1.5,
             phone_number: 1.5, postal_code: 1, date: 2, amount: 2, code: 2, formula: 1,
+            kanji_number: 1.5,
         }  # fmt: skip
 
     def __call__(self, dice: Dice) -> str:
@@ -131,5 +181,8 @@ class FormFields:
         return dice.choice((words, words, words.capitalize(), words.title(), words.upper()))
 
     def e_mail(self, dice: Dice) -> str:
-        user = dice.choice(self._english) + dice.choice(("", "_", ".")) + _digits(dice, 2)
-        return f"{user}@{dice.choice(self._english)}.{dice.choice(('jp', 'com', 'co.jp'))}"
+        name = "".join(dice.choices(_SYLLABLES, k=dice.randint(2, 4)))
+        user = dice.choice((name, name, dice.choice(self._english)))
+        user += dice.choice(("", "", "_", ".", "-")) + digits(dice, dice.randint(1, 4))
+        company = f"{dice.choice(self._english)}.{dice.choice(('jp', 'com', 'co.jp', 'ac.jp'))}"
+        return f"{dice.choice((user, name))}@{dice.choice((company, dice.choice(_DOMAINS)))}"

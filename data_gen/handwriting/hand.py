@@ -4,7 +4,8 @@ The steps work on the whole line at once. Points are complex numbers x + iy in e
 A column is written as a line whose characters lie on their left sides.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -13,23 +14,25 @@ from numpy.typing import NDArray
 from kerasocr.data_gen.dice import Dice
 from kerasocr.data_gen.handwriting.alphabet import SMALL_KANA, Script
 from kerasocr.data_gen.handwriting.database import PatternDatabase
+from kerasocr.data_gen.handwriting.habits import Habits
 from kerasocr.data_gen.handwriting.patterns import Writer
+from kerasocr.data_gen.handwriting.radicals import RUN_ON
+from kerasocr.data_gen.handwriting.strokes import PenPath, Points, Strokes
 from kerasocr.data_gen.handwriting.styles import Distortion
 from kerasocr.data_gen.scanning import gaussian
-
-Points = NDArray[np.complex64]
-Indices = NDArray[np.intp]
 
 _TURNED_IN_COLUMNS = set("ー〜…「」『』【】〈〉《》()[]{}<>-=~_:;|→←")
 _STOPS = set("、。,.")
 _LARGE_KANA = set(SMALL_KANA.values())  # written small, these would be other characters
 _DEFAULT_BOX = (1.2, 0.0)
+_RUN_ON_REACH = 0.6  # ems that the pen may stay down between the strokes of one radical
+_NARROWEST_CELL = 0.7  # ems
 _SAMPLES = 6.0  # points on a pen movement of one em
 
 
 @dataclass(frozen=True)
 class Hand:
-    """One writer's habits. `Distortion` describes the fields."""
+    """How one writer writes. `Distortion` describes the fields."""
 
     messiness: float
     mixing: float
@@ -45,13 +48,16 @@ class Hand:
     taper: float
     hooks: float
     writers: dict[Script, Writer] = field(default_factory=dict)
+    habits: Habits | None = None
+    overlap: float = 0.06  # the most by which a character reaches into the one before
+    pitch: float | None = None  # a cell's width over the widest character's, on a form with cells
 
     @classmethod
     def choose(cls, dice: Dice, ranges: Distortion) -> "Hand":
         kana, (tight, wide) = dice.span(ranges.kana_size), ranges.spacing
         aspect = dice.triangular(*ranges.aspect, 1)
         slim = aspect * dice.span(ranges.kana_aspect)
-        return cls(
+        hand = cls(
             messiness=dice.span(ranges.messiness),
             mixing=dice.span(ranges.mixing),
             slant=dice.triangular(*ranges.slant, 0),
@@ -66,44 +72,38 @@ class Hand:
             taper=dice.span(ranges.taper),
             hooks=dice.span(ranges.hooks),
         )
+        return hand._with(Habits.choose(dice, ranges.habits)) if ranges.habits else hand
 
-
-@dataclass
-class Strokes:
-    """The patterns of a line, end to end."""
-
-    characters: str
-    scripts: Indices
-    points: Points
-    lands: NDArray[np.bool_]  # for each point: it begins a stroke
-    owner: Indices  # for each point: its character
-    starts: Indices  # for each character: its first point
-    simplicity: NDArray[np.float32]  # for each character: 1 with few strokes, 0 with many
-    mess: NDArray[np.float32]  # for each character: the factor on every sigma
-
-    def extents(self) -> tuple[Points, Points]:
-        """The top left and bottom right corners of each character."""
-        xy = self.points.view(np.float32).reshape(-1, 2)
-        low, high = np.minimum.reduceat(xy, self.starts), np.maximum.reduceat(xy, self.starts)
-        return low.view(np.complex64)[:, 0], high.view(np.complex64)[:, 0]
-
-
-@dataclass(frozen=True)
-class PenPath:
-    points: Points
-    down: NDArray[np.float32]  # for each point: the pressure on the way to it; 0 in the air
-    edges: NDArray[np.float32]  # x of the boundaries between characters, and of both ends
+    def _with(self, habits: Habits) -> "Hand":
+        """Haste crowds the characters, and a narrow hand squeezes them."""
+        crowding = habits.haste * habits.ranges.crowding
+        return replace(
+            self,
+            habits=habits,
+            aspects=tuple(min(aspect, aspect**0.3 * habits.width) for aspect in self.aspects),
+            spacing=self.spacing * (1 - habits.haste / 2) - crowding / 2,
+            overlap=self.overlap + crowding,
+        )
 
 
 def write(
     dice: Dice, text: str, database: PatternDatabase, hand: Hand, ranges: Distortion, vertical: bool
 ) -> PenPath:
     strokes = choose_patterns(dice, text.replace(" ", ""), database, hand, ranges)
+    if habits := hand.habits:
+        habits.part_radicals(dice, strokes, database.radicals)
+        habits.join_kana(dice, strokes)
     vary_strokes(dice, strokes, hand, ranges)
     warp_elastically(dice, strokes, ranges)
     distort_locally(dice, strokes, database, hand, ranges, vertical)
-    edges = space_randomly(dice, strokes, text, hand, ranges)
-    return move_pen(dice, strokes, hand, ranges, edges)
+    if habits:
+        habits.slight_punctuation(strokes)
+    if hand.pitch:
+        edges = space_in_cells(dice, strokes, hand.pitch, ranges)
+    else:
+        edges = space_randomly(dice, strokes, text, hand, ranges)
+    path = move_pen(dice, strokes, hand, ranges, edges)
+    return habits.tremble(dice, path) if habits else path
 
 
 def _noise(dice: Dice, *shape: int) -> Points:
@@ -114,20 +114,23 @@ def choose_patterns(
     dice: Dice, characters: str, database: PatternDatabase, hand: Hand, ranges: Distortion
 ) -> Strokes:
     """Each character's pattern, centred on zero with a diagonal of 1.2, as a kanji's is."""
-    patterns = [database.pattern(dice, c, hand.writers, hand.mixing) for c in characters]
+    own_form = partial(hand.habits.form, dice, database) if hand.habits else None
+    patterns = [database.pattern(dice, c, hand.writers, hand.mixing, own_form) for c in characters]
     rows = np.concatenate(patterns, dtype=np.float32)
     lengths = np.array([len(pattern) for pattern in patterns])
     starts, lands = lengths.cumsum() - lengths, rows[:, 2] > 0
-    simplicity = ((10 - np.add.reduceat(rows[:, 2], starts)) / 7).clip(0, 1)
+    simplicity = ((10 - np.add.reduceat(lands, starts, dtype=np.float32)) / 7).clip(0, 1)
     strokes = Strokes(
         characters,
         scripts=np.array([database.script(character) for character in characters]),
         points=rows[:, :2].copy().view(np.complex64)[:, 0],
         lands=lands,
+        links=(rows[:, 2] == RUN_ON) * np.float32(_RUN_ON_REACH),
         owner=np.arange(len(patterns)).repeat(lengths),
         starts=starts,
         simplicity=simplicity,
         mess=hand.messiness * (1 + (ranges.kana_messiness - 1) * simplicity),
+        pressure=np.ones(len(patterns), np.float32),
     )
     low, high = strokes.extents()
     strokes.points -= ((low + high) / 2)[strokes.owner]
@@ -139,7 +142,7 @@ def vary_strokes(dice: Dice, strokes: Strokes, hand: Hand, ranges: Distortion) -
     """Give each stroke its own affine map, and shift a character's later part as one."""
     firsts, stroke_of = strokes.lands.nonzero()[0], strokes.lands.cumsum() - 1
     owner = strokes.owner[firsts]
-    middles = np.add.reduceat(strokes.points, firsts) / np.bincount(stroke_of).astype(np.float32)
+    middles = strokes.middles()
     turn, skew, shift = _noise(dice, 3, len(firsts)) * strokes.mess[owner]
     turn = turn * ranges.stroke_affine - hand.shortening
     skew *= 0.6 * ranges.stroke_affine
@@ -257,13 +260,27 @@ def space_randomly(
             gap += dice.uniform(0, 0.6) * dice.chance(8 * ranges.pause_chance)
         elif dice.chance(0.6 if previous in _STOPS else ranges.pause_chance):
             gap += dice.uniform(0.1, 0.8)
-        gap = max(gap, -0.06) + max(0, 0.2 - (right - left)) * 0.6  # thin characters keep some room
+        gap = max(gap, -hand.overlap if right - left > 0.45 else -0.06)
+        gap += max(0, 0.2 - (right - left)) * 0.6  # thin characters keep some room
         y = 0.85 * y + dice.around(ranges.drift * hand.messiness)
         edges.append(x + gap / 2)
         offsets.append(complex(x + gap - left, y))
         x, previous = x + gap + right - left, character
     strokes.points += np.array(offsets, np.complex64)[strokes.owner]
     return np.array([*edges, x + hand.spacing / 2], np.float32)
+
+
+def space_in_cells(
+    dice: Dice, strokes: Strokes, pitch: float, ranges: Distortion
+) -> NDArray[np.float32]:
+    """Set each character near the middle of its own cell, and return the cells' boundaries."""
+    low, high = strokes.extents()
+    pitch *= max(_NARROWEST_CELL, float((high - low).real.max()))
+    edges = np.arange(len(low) + 1, dtype=np.float32) * pitch
+    offsets = edges[:-1] + pitch / 2 - (low + high).real / 2
+    offsets += dice.normals(len(low)) * (ranges.spacing_jitter * pitch)
+    strokes.points += offsets[strokes.owner]
+    return edges
 
 
 def move_pen(
@@ -322,9 +339,10 @@ def _pen_contact(
     within = firsts != strokes.starts[owner]
     reach = np.where(strokes.scripts[owner] == Script.HIRAGANA, 0.75, 0.45)
     chance = hand.joining * (1 - lengths[firsts] / reach).clip(0) * np.where(within, 1, 0.12)
+    chance = np.maximum(chance, 1.4 * (1 - lengths[firsts] / (strokes.links[firsts] + 1e-9)))
     down[firsts] = (join_draw < chance) * dice.uniform(0.35, 0.9)
     down[0] = 0
-    return down
+    return down * strokes.pressure[strokes.owner]
 
 
 def _smooth(points: Points, sigma: float) -> Points:

@@ -2,21 +2,23 @@
 
 import cmath
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from kerasocr.data_gen.dice import Dice, Floats
-from kerasocr.data_gen.handwriting import pens
+from kerasocr.data_gen.handwriting import forms, pens, printing, stationery
 from kerasocr.data_gen.handwriting.alphabet import ALPHABET
 from kerasocr.data_gen.handwriting.database import PatternDatabase
-from kerasocr.data_gen.handwriting.hand import Hand, PenPath, write
+from kerasocr.data_gen.handwriting.hand import Hand, write
 from kerasocr.data_gen.handwriting.sentences import JapaneseText
 from kerasocr.data_gen.handwriting.sources import read_writers
-from kerasocr.data_gen.handwriting.styles import LineStyle
+from kerasocr.data_gen.handwriting.strokes import PenPath
+from kerasocr.data_gen.handwriting.styles import FormStyle, LineStyle
 from kerasocr.data_gen.samples import Crop
-from kerasocr.data_gen.scanning import scan, shade, smooth_field
+from kerasocr.data_gen.scanning import scan
 from kerasocr.preprocess import Grey
 
 
@@ -43,24 +45,67 @@ class HandwrittenLines:
         self.style, self.height, self.max_length = style or LineStyle(), height, max_length
         self.database = PatternDatabase(read_writers(patterns, alphabet))
         self.text = JapaneseText(corpora, "".join(c for c in alphabet if c in self.database))
+        self.typefaces = printing.load_typefaces() if self.style.forms else []
 
     def __call__(self, rng: np.random.Generator) -> Crop:
-        dice = Dice(rng)
+        dice, form_style = Dice(rng), self.style.forms
+        if form_style and dice.chance(form_style.chance):
+            entry = forms.choose_entry(dice, self.text, self.max_length)
+            return self.render_entry(dice, entry, form_style)
         length = dice.randint(1, self.max_length) if dice.chance(0.35) else self.max_length
         text = self.text(dice, length)  # step 1
         return self.render(dice, text, dice.chance(self.style.vertical_chance))
 
     def render(self, dice: Dice, text: str, vertical: bool = False) -> Crop:
+        """Write `text` as a line, or as a column."""
         style = self.style
         hand = Hand.choose(dice, style.distortion)  # step 2
         path = write(dice, text, self.database, hand, style.distortion, vertical)  # steps 3 to 5
+        return self._crop(dice, text, path, vertical)
+
+    def render_entry(self, dice: Dice, entry: forms.Entry, form_style: FormStyle) -> Crop:
+        """Set the printed runs of a form's line in type, and write the others by hand."""
+        ranges = self.style.distortion
+        hand = Hand.choose(dice, ranges)
+        if entry.in_cells:
+            hand = replace(hand, pitch=dice.span(form_style.cell_width))
+        press = printing.Press.choose(dice, self.typefaces, form_style)
+        paths, prints = [], []
+        for run in entry.runs:
+            if run.printed and press.has(run.text):
+                path, ink = press.set(run.text)
+                prints.append((sum(len(earlier.points) for earlier in paths), ink))
+            else:
+                path = write(dice, run.text, self.database, hand, ranges, vertical=False)
+            if paths:
+                x = float(paths[-1].edges[-1]) + dice.span(form_style.gap)
+                path = PenPath(path.points + x, path.down, path.edges + x)
+            paths.append(path)
+        return self._crop(dice, entry.text, PenPath.join(paths), False, prints, entry.in_cells)
+
+    def _crop(
+        self,
+        dice: Dice,
+        text: str,
+        path: PenPath,
+        vertical: bool,
+        prints: Sequence[tuple[int, Grey]] = (),
+        in_cells: bool = False,
+    ) -> Crop:
+        """Ink and scan a line. Each print comes with the index of its first corner in `path`."""
+        style = self.style
         path, em, width = self._distort_globally(dice, path)  # step 6
-        if dice.chance(style.blank_chance):
+        if dice.chance(style.blank_chance) and not prints:
             text, path = "", PenPath(path.points, 0 * path.down, path.edges)
 
         points, down = self._with_neighbours(dice, path, em, width)
         ink = pens.draw(dice, points, down, pens.Pen.choose(dice, style), em, (self.height, width))
-        cv2.max(ink, self._stationery(dice, path, em, width, vertical), ink)
+        for corner, printed in prints:
+            printing.stamp(ink, printed, path.points[corner], path.points[corner + 2])
+        if in_cells:
+            cv2.max(ink, stationery.cells(dice, path, em, ink.shape), ink)
+        else:
+            cv2.max(ink, stationery.rules(dice, path, em, ink.shape, vertical, style), ink)
         scale = dice.span(style.low_resolution) if dice.chance(style.low_resolution_chance) else 1
         image = scan(dice, ink, scale, style.scanner)
         return Crop(
@@ -99,37 +144,3 @@ class HandwrittenLines:
             depth - other.imag.max() if dice.chance(0.5) else self.height - depth - other.imag.min()
         )
         return np.concatenate([path.points, other + 1j * float(shift)]), np.tile(path.down, 2)
-
-    def _stationery(self, dice: Dice, path: PenPath, em: float, width: int, vertical: bool) -> Grey:
-        """Rules, character boxes and specks."""
-        style, height = self.style, self.height
-        ink = np.zeros((height, width), np.uint8)
-        top, bottom = float(path.points.imag.min()), float(path.points.imag.max())
-        tone, thickness = dice.uniform(40, 255), 1 + dice.chance(0.12)
-        boxed = dice.chance(style.box_chance)
-        if boxed or dice.chance(style.rule_chance):
-            rows = [bottom + em * dice.uniform(-0.25, 0.15)]
-            if boxed or vertical or dice.chance(0.3):
-                rows.append(top - em * dice.uniform(-0.08, 0.3))
-            tilt = dice.around(0.12 * em)
-            for y in rows:
-                ends = (0, round(8 * (y - tilt))), (8 * width, round(8 * (y + tilt)))
-                cv2.line(ink, *ends, tone, thickness, cv2.LINE_AA, 3)
-        if boxed:
-            for x in path.edges[:: dice.choice((1, 1, 1, 50))].tolist():
-                cv2.line(ink, (round(x), 0), (round(x), height), tone * 0.7, 1)
-        elif dice.chance(0.4):
-            period = dice.uniform(3, 10)
-            ink[:, np.arange(width) % period > period * dice.uniform(0.35, 0.7)] = 0
-        elif dice.chance(0.4):  # a faint rule that the scanner caught only in places
-            ink = shade(ink, smooth_field(dice, ink.shape, dice.uniform(2, 9), 170, 80))
-        if dice.chance(style.speck_chance):
-            for _ in range(dice.randint(1, 5)):
-                cv2.circle(
-                    ink,
-                    (dice.randrange(width), dice.randrange(height)),
-                    dice.chance(0.3) + 0,
-                    tone,
-                    -1,
-                )
-        return ink

@@ -10,8 +10,9 @@ import numpy as np
 
 from kerasocr.data_gen.dice import Dice, Range
 from kerasocr.data_gen.handwriting import pens
-from kerasocr.data_gen.handwriting.hand import Hand, PenPath, write
+from kerasocr.data_gen.handwriting.hand import Hand, write
 from kerasocr.data_gen.handwriting.lines import HandwrittenLines
+from kerasocr.data_gen.handwriting.strokes import PenPath
 from kerasocr.data_gen.maps.terrain import stroke
 from kerasocr.data_gen.samples import Mark, Scene
 from kerasocr.data_gen.scanning import Scanner, blur, levels, scan, shade, smooth_field

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from kerasocr.data_gen.dice import Dice, Floats
-from kerasocr.data_gen.handwriting.hand import Points
+from kerasocr.data_gen.handwriting.strokes import Points
 from kerasocr.data_gen.handwriting.styles import LineStyle
 from kerasocr.data_gen.scanning import levels, shade, smooth_field
 from kerasocr.preprocess import Grey

@@ -17,6 +17,7 @@ from kerasocr.text import normalise
 
 # Japanese has no spaces to read: a gap is labelled only between Latin letters or digits.
 _UNLABELLED_SPACE = re.compile(r"(?<![!-~]) | (?![!-~])")
+_WESTERN_STOPS_CHANCE = 0.15  # of "," and "." in place of "、" and "。", as in technical writing
 
 
 def tidy(text: str) -> str:
@@ -36,21 +37,29 @@ class JapaneseText:
         (self._words,) = load_lines(ASSETS / "japanese_text.npz", "words")
         self.fields = fields.FormFields()
         self._kinds: dict[Callable[[Dice, int], str], float] = {
-            self._prose: 32,
+            self.prose: 32,
             self.prose_with_insert: 19,
             self._jumble: 7,
             self._dictionary_words: 20,
             self._field: 12,
+            self._short_field: 9,
             self._any_characters: 9,
             self._any_kana: 3,
         }
 
     def __call__(self, dice: Dice, length: int) -> str:
         """Text of at least one character and at most `length`."""
-        text = self._outside.sub("", dice.weighted(self._kinds)(dice, length))
+        text = dice.weighted(self._kinds)(dice, length)
+        if dice.chance(_WESTERN_STOPS_CHANCE):
+            text = text.replace("、", ",").replace("。", dice.choice(".。"))
+        text = self.writable(text)
         start = dice.randint(0, max(0, len(text) - length))
         text = _UNLABELLED_SPACE.sub("", text[start : start + length])
         return text or dice.choice(self.alphabet)
+
+    def writable(self, text: str) -> str:
+        """The text without the characters that the alphabet lacks."""
+        return self._outside.sub("", text)
 
     def _read(self, path: Path) -> str:
         text = "\n".join(map(tidy, read_text(path).splitlines()))
@@ -60,7 +69,7 @@ class JapaneseText:
             raise InputError(f"{path}: holds no text that is written in the alphabet")
         return text
 
-    def _prose(self, dice: Dice, length: int) -> str:
+    def prose(self, dice: Dice, length: int) -> str:
         if self._ngram is not None:
             return self._ngram.sample(dice.rng, 2 * length)
         corpus = dice.choices(self._corpora, self._corpus_odds)[0]
@@ -76,10 +85,11 @@ class JapaneseText:
                 fields.symbol,
                 fields.symbol,
                 fields.numbering,
+                fields.short_answer,
             )
         )
         insert = dice.choice(("{}", "{}", "({})", "「{}」")).format(kind(dice))
-        prose = self._prose(dice, length)[: max(2, length - len(insert))]
+        prose = self.prose(dice, length)[: max(2, length - len(insert))]
         place = dice.randint(0, len(prose))
         return prose[:place] + insert + prose[place:]
 
@@ -93,11 +103,17 @@ class JapaneseText:
 
     def _jumble(self, dice: Dice, length: int) -> str:
         """Common characters in no order, so that the network reads shapes rather than guesses."""
-        pool = self._prose(dice, 2 * length) + self._dictionary_words(dice, length)
+        pool = self.prose(dice, 2 * length) + self._dictionary_words(dice, length)
         return "".join(dice.choices(pool + fields.symbol(dice) + fields.formula(dice), k=length))
 
     def _field(self, dice: Dice, length: int) -> str:
         return self.fields(dice)
+
+    def _short_field(self, dice: Dice, length: int) -> str:
+        """A short answer, or one common character, which no context helps to read."""
+        if dice.chance(0.65):
+            return fields.short_answer(dice)
+        return dice.choice(dice.choice(self._words))
 
     def _any_characters(self, dice: Dice, length: int) -> str:
         """Uniform over the alphabet, and over its signs, so that rare characters are learnt too."""

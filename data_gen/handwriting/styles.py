@@ -18,6 +18,48 @@ _SCANNER = Scanner(
 
 
 @dataclass(frozen=True)
+class HabitRanges:
+    """The habits of fast, narrow and elderly hands. A range that starts below 0 is often unused."""
+
+    haste: Range = (-0.6, 1.0)  # multiplies each value that is marked "in haste"
+    quick_kana_chance: float = 0.4  # in haste: of a kana written like a digit or a letter
+    joined_kana_chance: float = 0.45  # in haste: of the pen staying down from one kana to the next
+    crowding: float = 0.1  # in haste: how much further characters overlap
+
+    composing: Range = (0.12, 0.65)  # share of kanji built from radicals, from no haste to most
+    short_radical_chance: float = 0.9  # in haste: of a radical having its short form
+    run_on_chance: float = 0.7  # in haste: of a radical written without lifting the pen
+    borrowed_radical_chance: float = 0.55  # of a radical shaped as another writer's whole kanji
+    radical_shift: float = 0.06  # at most
+    radical_scale: float = 0.22  # at most
+    parting: Range = (-0.06, 0.26)  # the added gap between a kanji's left and right sides
+    side_shift: float = 0.04  # sigma of the right side's place against the left
+
+    narrow_chance: float = 0.1
+    narrow_width: Range = (0.52, 0.75)  # of a character, over its height
+    shaky_chance: float = 0.08
+    shake: Range = (0.008, 0.024)  # amplitude of the tremor
+    shake_wavelength: Range = (0.18, 0.45)
+    slight_punctuation_chance: float = 0.25
+    punctuation_size: Range = (0.45, 0.9)
+    punctuation_pressure: Range = (0.65, 1.0)
+    real_digit_share: Range = (-0.2, 1.0)  # of digits that are taken from MNIST
+
+
+@dataclass(frozen=True)
+class FormStyle:
+    """Lines from forms, where print stands beside handwriting and digits stand in cells."""
+
+    chance: float = 0.1
+    print_size: Range = (0.55, 1.15)  # beside handwriting
+    print_tracking: Range = (0.0, 0.25)  # the gap that is added between printed characters
+    print_tone: Range = (150, 255)
+    bold_chance: float = 0.2
+    gap: Range = (0.05, 0.8)  # between print and handwriting
+    cell_width: Range = (1.0, 1.6)  # over the width of the widest character
+
+
+@dataclass(frozen=True)
 class Distortion:
     """How a hand departs from its patterns."""
 
@@ -60,11 +102,14 @@ class Distortion:
     taper: Range = (0.0, 0.6)  # pressure lost by the end of a stroke
     joining: Range = (-0.4, 1.1)  # chance that the pen stays down between near strokes
 
+    habits: HabitRanges | None = HabitRanges()
+
 
 @dataclass(frozen=True)
 class LineStyle:
     distortion: Distortion = field(default_factory=Distortion)
     scanner: Scanner = _SCANNER
+    forms: FormStyle | None = FormStyle()
     vertical_chance: float = 0.16
     blank_chance: float = 0.008
     pen_width: Range = (0.022, 0.095)
@@ -73,9 +118,10 @@ class LineStyle:
     pressure: Range = (0.03, 0.25)  # sigma along a stroke
     pencil_chance: float = 0.3
     margin: Range = (-0.05, 0.18)
-    loose_chance: float = 0.15
-    loose_margin: Range = (0.1, 0.55)
+    loose_chance: float = 0.33
+    loose_margin: Range = (0.05, 0.6)
     rule_chance: float = 0.33
+    underline_chance: float = 0.12  # of a rule being a wavy or highlighted underline instead
     box_chance: float = 0.05
     neighbour_chance: float = 0.22
     speck_chance: float = 0.15
@@ -110,6 +156,7 @@ PAPER = LineStyle(
         unevenness=(0, 0),
         taper=(0, 0),
         hooks=(0, 0),
+        habits=None,
     ),
     Scanner(
         paper=(255, 255),
@@ -123,6 +170,7 @@ PAPER = LineStyle(
         bilevel_chance=0,
         negative_chance=0,
     ),
+    forms=None,
     vertical_chance=0,
     blank_chance=0,
     pen_width=(0.05, 0.05),

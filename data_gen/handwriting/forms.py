@@ -1,0 +1,87 @@
+"""The text of lines on forms: which of it is printed, and which is written by hand."""
+
+from dataclasses import dataclass
+
+from kerasocr.data_gen.dice import Dice
+from kerasocr.data_gen.handwriting import fields
+from kerasocr.data_gen.handwriting.sentences import JapaneseText, tidy
+
+
+@dataclass(frozen=True)
+class Run:
+    text: str
+    printed: bool = False
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of a form."""
+
+    runs: tuple[Run, ...]
+    in_cells: bool = False  # whether each character stands in a cell of its own
+
+    @property
+    def text(self) -> str:
+        return "".join(run.text for run in self.runs)
+
+
+def choose_entry(dice: Dice, source: JapaneseText, length: int) -> Entry:
+    """An entry of at least one character and at most `length`, all in the source's alphabet."""
+    kind = dice.weighted({_printed: 3, _captioned: 2, _with_units: 2, _in_cells: 3})
+    entry, runs, room = kind(dice, source, length), [], length
+    for run in entry.runs:
+        if text := tidy(source.writable(run.text)[:room]):
+            runs.append(Run(text, run.printed))
+            room -= len(text)
+    return Entry(tuple(runs) or (Run(source(dice, length)),), entry.in_cells)
+
+
+def _printed(dice: Dice, source: JapaneseText, length: int) -> Entry:
+    return Entry((Run(source(dice, length), printed=True),))
+
+
+def _captioned(dice: Dice, source: JapaneseText, length: int) -> Entry:
+    captions = {
+        source.fields.name: "氏名 お名前 名前 担当者 署名 保護者",
+        source.fields.reading: "フリガナ ふりがな",
+        source.fields.address: "住所 ご住所 現住所 所在地",
+        source.fields.e_mail: "メール E-mail",
+        fields.phone_number: "電話 電話番号 連絡先 携帯 FAX",
+        fields.date: "日付 生年月日 記入日",
+        fields.amount: "金額 合計 数量",
+        fields.code: "番号 No. 会員番号",
+        fields.short_answer: "(1) (2) (3) 問1 問2 答 年齢",
+    }
+    answer = dice.choice(list(captions))
+    caption = dice.choice(captions[answer].split()) + dice.choice(("", "", ":"))
+    return Entry((Run(caption, printed=True), Run(answer(dice))))
+
+
+def _with_units(dice: Dice, source: JapaneseText, length: int) -> Entry:
+    """Numbers written into the gaps of a printed text, such as 令和 年 月 日."""
+    month, day = (dice.randint(1, 12), "月"), (dice.randint(1, 31), "日")
+    era = dice.choice(("令和", "平成", "昭和"))
+    blanks = [
+        (era, [(dice.randint(1, 64), "年"), month, day]),
+        ("", [(dice.randint(1920, 2050), "年"), month, day]),
+        ("", [month, day]),
+        ("", [(dice.randrange(24), "時"), (dice.randrange(60), "分")]),
+        ("", [(dice.randint(1, 6), "年"), (dice.randint(1, 9), "組"), (dice.randint(1, 45), "番")]),
+        ("", [(int(dice.log_span((1, 1e5))), dice.choice("円円歳名点個"))]),
+    ]
+    opening, numbers = dice.choice(blanks)
+    runs = [Run(opening, printed=True)]
+    for number, unit in numbers:
+        runs += Run(str(number)), Run(unit, printed=True)
+    return Entry(tuple(runs))
+
+
+def _in_cells(dice: Dice, source: JapaneseText, length: int) -> Entry:
+    texts = {
+        fields.digits(dice, dice.randint(1, 10)): 5.0,
+        fields.postal_code(dice).removeprefix("〒"): 1.0,
+        fields.digits(dice, 7): 2.0,
+        fields.code(dice): 1.0,
+        source.fields.reading(dice): 1.5,
+    }
+    return Entry((Run(dice.weighted(texts)),), in_cells=True)
