@@ -1,6 +1,7 @@
-"""Output formats. Each is a module of its name, with a function `render`.
+"""Output formats. Each format is a module of the same name with a function `render`.
 
-For a one-page format it returns the file; for the others it yields the file in pieces.
+In a format that holds one page, `render` returns the whole file. In the others, it yields the
+file in pieces.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,7 @@ class Format(NamedTuple):
     suffix: str
     one_page: bool = False
     binary: bool = False
+    links_image: bool = False  # other programs find the image by a path from the file's folder
 
 
 FORMATS = {
@@ -25,9 +27,9 @@ FORMATS = {
     "jsonl": Format(".jsonl"),
     "csv": Format(".csv"),
     "geojson": Format(".geojson"),
-    "maptext": Format(".json"),
-    "alto": Format(".alto.xml", one_page=True),
-    "page": Format(".page.xml", one_page=True),
+    "maptext": Format(".json", links_image=True),
+    "alto": Format(".alto.xml", one_page=True, links_image=True),
+    "page": Format(".page.xml", one_page=True, links_image=True),
     "hocr": Format(".hocr"),
     "overlay": Format(".overlay.png", one_page=True, binary=True),
     "html": Format(".html"),
@@ -35,7 +37,7 @@ FORMATS = {
 
 
 def choose(path: str | Path, format: str | None = None) -> str:
-    """The name of the format for a file: `format` if given, or the one its extension implies."""
+    """Return `format` if it is given, or else the format that the file's extension implies."""
     if format is not None:
         return _known(format)
     file = Path(Path(path).name.lower())
@@ -52,7 +54,7 @@ def choose(path: str | Path, format: str | None = None) -> str:
 def save(
     pages: Iterable[Page], path: str | Path, format: str | None = None, *, crs: str | None = None
 ) -> None:
-    """Write a file, whole or not at all. `crs` is as for `write`."""
+    """Write pages to a file, which appears whole or not at all. See `write` for `crs`."""
     path = Path(path)
     format = choose(path, format)
     try:
@@ -61,25 +63,43 @@ def save(
                 raise InputError(f"{path}: exists and is not a file; choose another name")
             pages = _sparing(path, pages)
         with staged(path) as scratch, scratch.open("wb") as stream:
-            write(pages, stream, format, crs=crs)
+            write(pages, stream, format, crs=crs, folder=_final_folder(path))
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
 
 
-def write(pages: Iterable[Page], stream: BinaryIO, format: str, *, crs: str | None = None) -> None:
+def write(
+    pages: Iterable[Page],
+    stream: BinaryIO,
+    format: str,
+    *,
+    crs: str | None = None,
+    folder: Path | None = None,
+) -> None:
     """Write to a binary stream, page by page where the format allows.
 
     `crs`, such as "EPSG:27700", tells GeoJSON the coordinate system of scans that name none.
+    `folder` is where the file will be kept. ALTO, PAGE and MapText lead from there to the images.
     """
     render = import_module(f"{__name__}.{_known(format)}").render
+    options: dict[str, object] = {"crs": crs} if format == "geojson" else {}
+    if FORMATS[format].links_image:
+        options["folder"] = folder and folder.resolve()
     if FORMATS[format].one_page:
-        pieces = [render(_only(pages, format))]
+        pieces = [render(_only(pages, format), **options)]
     else:
-        pieces = render(pages, crs) if format == "geojson" else render(pages)
+        pieces = render(pages, **options)
     for piece in pieces:
         # An undecodable file name becomes \udcXX, which JSON reads back as it was.
         stream.write(piece if FORMATS[format].binary else piece.encode(errors="backslashreplace"))
         stream.flush()
+
+
+def _final_folder(path: Path) -> Path:
+    """Return the folder that will hold a file once any `staged` folder above it is in place."""
+    return Path(
+        *(part for part in path.resolve().parent.parts if not part.startswith(".kerasocr-"))
+    )
 
 
 def _known(format: str) -> str:

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable
 from itertools import chain
+from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from kerasocr.formats.markup import add, blocks, document, points
-from kerasocr.formats.values import box, pixels, probability
+from kerasocr.formats.lines import baseline, blocks
+from kerasocr.formats.markup import add, document, image_name, outline, points
+from kerasocr.formats.values import box, probability
 from kerasocr.results import Item, Page
 
 
-def render(page: Page) -> str:
+def render(page: Page, folder: Path | None) -> str:
     root = Element("alto", xmlns="http://www.loc.gov/standards/alto/ns-v4#", SCHEMAVERSION="4.3")
     description = add(root, "Description")
     add(description, "MeasurementUnit", "pixel")
-    add(add(description, "sourceImageInformation"), "fileName", page.image)
+    add(add(description, "sourceImageInformation"), "fileName", image_name(page, folder))
     software = add(add(description, "Processing", ID="ocr"), "processingSoftware")
     add(software, "softwareName", "kerasocr")
     size = {"WIDTH": page.width, "HEIGHT": page.height}
@@ -28,6 +30,8 @@ def render(page: Page) -> str:
 
 def _add_line(block: Element, name: str, items: list[Item], page: Page) -> None:
     line = add(block, "TextLine", ID=name, **_position(items, page))
+    line.set("BASELINE", points(baseline(items), page))
+    add(add(line, "Shape"), "Polygon", POINTS=outline(items, page))
     if items[0].vertical:
         line.set("BASEDIRECTION", "ttb")
     for n, item in enumerate(items, 1):
@@ -37,7 +41,7 @@ def _add_line(block: Element, name: str, items: list[Item], page: Page) -> None:
         if item.character_confidences:  # from 0, sure, to 9, unsure
             reading["CC"] = " ".join(str(round(9 - 9 * c)) for c in item.character_confidences)
         string = add(line, "String", ID=f"{name}w{n}", **reading, **_position([item], page))
-        add(add(string, "Shape"), "Polygon", POINTS=points(pixels([item], page)))
+        add(add(string, "Shape"), "Polygon", POINTS=outline([item], page))
 
 
 def _position(items: Iterable[Item], page: Page) -> dict[str, int]:

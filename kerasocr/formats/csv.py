@@ -1,4 +1,4 @@
-"""CSV for spreadsheets: a row an item, or for forms a row a page."""
+"""CSV for spreadsheets: one row per item, or for forms one row per page."""
 
 import csv
 import io
@@ -13,6 +13,7 @@ Row = Sequence[str | float]
 
 _BOM = "\ufeff"  # without it, Excel reads the file in the local code page
 _COLUMNS = ("image", "page", "text", "confidence", "label", "left", "top", "right", "bottom")
+_FIXED_FORM_COLUMNS = ("image", "page", "confidence")
 _FORMULA = re.compile(r"\s*[-=+@－＝＋＠]|(true|false)$", re.IGNORECASE)
 _SHORT_INTEGER = re.compile("0|[1-9][0-9]{0,10}")  # Excel shows longer ones as 1.23E+11
 _PART_OF_NUMBER = re.compile(  # or of a date or a time, in English and Japanese
@@ -46,11 +47,22 @@ def _item_rows(page: Page) -> Iterator[Row]:
 def _form_rows(pages: Iterable[Page]) -> Iterator[Row]:
     forms = [(page.image, page.number, page.items) for page in pages]
     fields = dict.fromkeys(item.field for *_, items in forms for item in items if item.field)
-    yield "image", "page", *fields, "confidence"
+    yield "image", "page", *_headings(list(fields)), "confidence"
     for image, number, items in forms:
         cells = (label(item for item in items if item.field == field) for field in fields)
         lowest = probability(min(item.confidence for item in items)) if items else ""
         yield image, number, *cells, lowest
+
+
+def _headings(fields: Sequence[str]) -> Iterator[str]:
+    """Put "field_" before the name of a field that is named like one of the fixed columns."""
+    taken = {*_FIXED_FORM_COLUMNS, *(field.strip().casefold() for field in fields)}
+    for heading in fields:
+        if heading.strip().casefold() in _FIXED_FORM_COLUMNS:
+            while heading.strip().casefold() in taken:
+                heading = f"field_{heading}"
+            taken.add(heading.strip().casefold())
+        yield heading
 
 
 def _lines(rows: Iterable[Row]) -> str:

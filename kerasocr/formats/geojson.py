@@ -1,4 +1,4 @@
-"""GeoJSON (RFC 7946): a feature an item."""
+"""GeoJSON (RFC 7946): one feature per item."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,8 +1,12 @@
 """hOCR 1.2, readable as HTML and as XML."""
 
+import cmath
+import math
 from collections.abc import Iterable, Iterator
+from itertools import chain, product
 from xml.etree.ElementTree import Element, indent, tostring
 
+from kerasocr.formats import lines
 from kerasocr.formats.markup import add
 from kerasocr.formats.values import box, printable
 from kerasocr.results import Item, Page
@@ -13,11 +17,12 @@ _HEAD = """<!DOCTYPE html>
 <meta charset="utf-8"/>
 <title>kerasocr</title>
 <meta name="ocr-system" content="kerasocr"/>
-<meta name="ocr-capabilities" content="ocr_page ocr_line ocrx_word ocrp_wconf"/>
+<meta name="ocr-capabilities" content="ocr_page ocr_par ocr_line ocrx_word ocrp_wconf"/>
 </head>
 <body>
 """
 _DELIMITERS = str.maketrans({'"': "%22", ";": "%3B"})  # a property has no way to escape these
+_MAX_TILT = math.radians(3)  # a larger tilt is never flattened
 
 
 def render(pages: Iterable[Page]) -> Iterator[str]:
@@ -26,15 +31,45 @@ def render(pages: Iterable[Page]) -> Iterator[str]:
         image = printable(page.image).translate(_DELIMITERS)
         title = f'image "{image}"; bbox 0 0 {page.width} {page.height}; ppageno {page.number - 1}'
         sheet = Element("div", {"class": "ocr_page"}, id=f"p{index}", title=title)
-        for group in page.groups:
-            line = add(sheet, "div", **{"class": "ocr_line"}, title=_bbox(group, page))
-            for item in group:
-                title = f"{_bbox([item], page)}; x_wconf {round(100 * item.confidence)}"
-                add(line, "span", item.text, **{"class": "ocrx_word"}, title=title)
+        for block in lines.blocks(page):
+            paragraph = _add(sheet, "p", "ocr_par", _bbox(chain(*block), page))
+            for items in block:
+                line = _add(paragraph, "span", "ocr_line", _line_title(items, page))
+                for item in items:
+                    title = f"{_bbox([item], page)}; x_wconf {round(100 * item.confidence)}"
+                    _add(line, "span", "ocrx_word", title, item.text)
         indent(sheet)
         yield tostring(sheet, "unicode", short_empty_elements=False) + "\n"
     yield "</body>\n</html>\n"
 
 
-def _bbox(items: list[Item], page: Page) -> str:
+def _add(parent: Element, tag: str, kind: str, title: str, text: str = "") -> Element:
+    return add(parent, tag, text, **{"class": kind}, title=title)
+
+
+def _line_title(line: lines.Line, page: Page) -> str:
+    """The baseline's offset counts from the bottom of the box after the text is turned level."""
+    angle = _text_angle(line)
+    level = cmath.rect(1, math.radians(angle))
+    left, top, right, bottom = box(line, page)
+    lowest = max((complex(x, y) * level).imag for x, y in product((left, right), (top, bottom)))
+    heights = [(point * level).imag for point in lines.path(line, lines.BASELINE)]
+    title = f"{_bbox(line, page)}; baseline 0 {round(sum(heights) / len(heights) - lowest)}"
+    return f"{title}; textangle {angle:g}" if angle else title
+
+
+def _text_angle(line: lines.Line) -> float:
+    """Return degrees anticlockwise, from 0 up to 360. A column has 270.
+
+    A slight tilt is flattened, because PDF viewers select level text more reliably.
+    """
+    angle = -cmath.phase(lines.direction(line))
+    tilt = math.remainder(angle, math.pi / 2)
+    top = lines.path(line, 0)
+    if abs(tilt) < _MAX_TILT and abs(tilt * (top[-1] - top[0])) < lines.height(line) / 2:
+        angle -= tilt
+    return round(math.degrees(angle), 1) % 360
+
+
+def _bbox(items: Iterable[Item], page: Page) -> str:
     return "bbox {} {} {} {}".format(*box(items, page))

@@ -1,4 +1,4 @@
-"""JSON Lines: an object a page, with all that was read."""
+"""JSON Lines: one object per page, with everything that was read."""
 
 from collections.abc import Iterable, Iterator
 

@@ -1,10 +1,14 @@
 """What ALTO, PAGE and hOCR share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from kerasocr.formats.values import printable
+import cv2
+import numpy as np
+
+from kerasocr.formats.values import path_from, pixels, printable
 from kerasocr.results import Item, Page
 
 
@@ -20,12 +24,25 @@ def document(root: Element) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
-def blocks(page: Page) -> list[list[list[Item]]]:
-    """The lines of each block. Map labels stand alone; a page's lines make one block."""
-    if page.unit == "word":
-        return [[group] for group in page.groups]
-    return [page.groups] if page.items else []
+def outline(items: Sequence[Item], page: Page) -> str:
+    """Return the points of one item's polygon, or of the convex hull of several."""
+    vertices = pixels(items, page)
+    if len(items) > 1:  # a parent's outline has to contain those of its children
+        vertices = cv2.convexHull(np.array(vertices, np.int32))[:, 0].tolist()
+    return points((complex(x, y) for x, y in vertices), page)
 
 
-def points(vertices: Iterable[tuple[int, int]]) -> str:
-    return " ".join(f"{x},{y}" for x, y in vertices)
+def points(vertices: Iterable[complex], page: Page) -> str:
+    """Write points as "x,y x,y". kraken refuses a line that goes past the last pixel."""
+    return " ".join(
+        f"{_within(p.real, page.width)},{_within(p.imag, page.height)}" for p in vertices
+    )
+
+
+def _within(value: float, size: int) -> int:
+    return min(max(round(value), 0), size - 1)
+
+
+def image_name(page: Page, folder: Path | None) -> str:
+    """Name the image from the XML file's folder, which is where other programs look for it."""
+    return page.image and path_from(folder, page.image)

@@ -2,19 +2,18 @@
 
 from datetime import UTC, datetime
 from itertools import chain
+from pathlib import Path
 from xml.etree.ElementTree import Element
 
-import cv2
-import numpy as np
-
-from kerasocr.formats.markup import add, blocks, document, points
-from kerasocr.formats.values import label, pixels, printable, probability
+from kerasocr.formats.lines import baseline, blocks
+from kerasocr.formats.markup import add, document, image_name, outline, points
+from kerasocr.formats.values import label, printable, probability
 from kerasocr.results import Item, Page
 
 _NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
 
 
-def render(page: Page) -> str:
+def render(page: Page, folder: Path | None) -> str:
     root = Element("PcGts", xmlns=_NAMESPACE)
     metadata = add(root, "Metadata")
     now = datetime.now(UTC).isoformat(timespec="seconds")
@@ -22,7 +21,7 @@ def render(page: Page) -> str:
         add(metadata, tag, text)
     size = {"imageWidth": page.width, "imageHeight": page.height}
     number = f"page {{number:{page.number};}}"  # PAGE has no attribute for a page of a PDF or TIFF
-    sheet = add(root, "Page", imageFilename=page.image, **size, custom=number)
+    sheet = add(root, "Page", imageFilename=image_name(page, folder), **size, custom=number)
     for r, lines in enumerate(blocks(page), 1):
         region = _add_shape(sheet, "TextRegion", f"r{r}", list(chain(*lines)), page)
         for n, items in enumerate(lines, 1):
@@ -34,6 +33,7 @@ def render(page: Page) -> str:
 
 def _add_line(region: Element, name: str, items: list[Item], page: Page) -> None:
     line = _add_shape(region, "TextLine", name, items, page)
+    add(line, "Baseline", points=points(baseline(items), page))
     if items[0].vertical:
         line.set("readingDirection", "top-to-bottom")
     if page.unit == "line" and len(items) == 1:
@@ -45,11 +45,8 @@ def _add_line(region: Element, name: str, items: list[Item], page: Page) -> None
 
 
 def _add_shape(parent: Element, tag: str, name: str, items: list[Item], page: Page) -> Element:
-    outline = pixels(items, page)
-    if len(items) > 1:  # a parent's outline has to contain those of its children
-        outline = cv2.convexHull(np.array(outline, np.int32))[:, 0].tolist()
     element = add(parent, tag, id=name)
-    add(element, "Coords", points=points(outline))
+    add(element, "Coords", points=outline(items, page))
     return element
 
 

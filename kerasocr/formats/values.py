@@ -1,8 +1,10 @@
 """Text, numbers and shapes as every format writes them."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from kerasocr.results import Item, Page
 
@@ -29,7 +31,7 @@ def label(group: Iterable[Item]) -> str:
 
 
 def pixels(items: Iterable[Item], page: Page) -> list[tuple[int, int]]:
-    """The items' vertices as whole pixels within the page."""
+    """Return the items' vertices as whole pixels within the page."""
     return [
         (min(max(round(x), 0), page.width), min(max(round(y), 0), page.height))
         for item in items
@@ -38,13 +40,23 @@ def pixels(items: Iterable[Item], page: Page) -> list[tuple[int, int]]:
 
 
 def box(items: Iterable[Item], page: Page) -> tuple[int, int, int, int]:
-    """Left, top, right and bottom."""
+    """Return the left, top, right and bottom of the items' bounding box."""
     xs, ys = zip(*pixels(items, page), strict=True)
     return min(xs), min(ys), max(xs), max(ys)
 
 
+def path_from(folder: Path | None, path: str | Path) -> str:
+    """Return a path relative to a resolved folder, if one is given, with forward slashes."""
+    path = Path(path)
+    if folder is None:
+        return path.as_posix()
+    path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    same_drive = path.anchor == folder.anchor
+    return Path(os.path.relpath(path, folder) if same_drive else path).as_posix()
+
+
 def json_array(values: Iterable[object], before: str = "", after: str = "") -> Iterator[str]:
-    """A JSON array in pieces, a value to a line."""
+    """Yield a JSON array in pieces, with one value per line."""
     yield before + "["
     for index, value in enumerate(values):
         yield (",\n" if index else "\n") + to_json(value)

@@ -1,5 +1,6 @@
 """Labelled text as users hold it: tables, .gt.txt files, MapText, PAGE, ALTO and corrections."""
 
+from kerasocr.labels.duplicates import distinct
 from kerasocr.labels.examples import Example, load_examples
 from kerasocr.labels.records import Label, Region, Scene
 from kerasocr.labels.sources import read_source
@@ -10,6 +11,7 @@ __all__ = [
     "Label",
     "Region",
     "Scene",
+    "distinct",
     "label_line",
     "load_examples",
     "read_labels",

@@ -1,12 +1,13 @@
 """From labels of any kind to crops with their texts, ready to train on."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from kerasocr import images
 from kerasocr.errors import InputError, listing
 from kerasocr.labels.directions import directions
+from kerasocr.labels.duplicates import distinct
 from kerasocr.labels.records import Label, Region, Scene, report_left_out
 from kerasocr.labels.sources import read_source
 from kerasocr.layout.outlines import cut_text, has_area
@@ -23,14 +24,15 @@ class Example:
 
 
 def load_examples(paths: Sequence[Path], unit: Unit, encoding: str = "utf-8") -> list[Example]:
-    """Every labelled word or line in the files and folders, once.
+    """Cut out every labelled word or line in the files and folders. Duplicates count once.
 
-    One InputError lists the images that cannot be used. What is left out is logged as a warning.
+    `unit` is "word" for a map model and "line" for a handwriting model. One InputError lists all
+    the images that cannot be used. Labels that are left out are logged as a warning.
     """
     found = [part for path in paths for part in read_source(Path(path), unit, encoding)]
     examples: list[Example] = []
     problems = []
-    for part in _distinct(_transcribed(found)):
+    for part in distinct(_transcribed(found)):
         try:
             examples += [_load(part)] if isinstance(part, Label) else _cut(part, unit)
         except InputError as error:
@@ -55,28 +57,6 @@ def _transcribed(found: Sequence[Label | Scene]) -> Iterator[Label | Scene]:
         else:
             empty.append(part.name)
     report_left_out(empty, "images with an empty text")
-
-
-def _distinct(found: Iterable[Label | Scene]) -> list[Label | Scene]:
-    """A crop given twice could land in both the training data and the data held out from it."""
-    firsts: dict[object, Label | Scene] = {}
-    for part in found:
-        image = part.image.resolve() if isinstance(part.image, Path) else part.image
-        outlines = (
-            () if isinstance(part, Label) else (part.page, *(r.outline for r in part.regions))
-        )
-        first = firsts.setdefault((image, outlines), part)
-        for old, new in zip(_texts(first), _texts(part), strict=True):
-            if old.text != new.text:
-                raise InputError(
-                    f'{new.name}: reads "{new.text}", but {old.name} reads "{old.text}" '
-                    "for the same image; keep one"
-                )
-    return list(firsts.values())
-
-
-def _texts(part: Label | Scene) -> Sequence[Label | Region]:
-    return [part] if isinstance(part, Label) else part.regions
 
 
 def _load(label: Label) -> Example:

@@ -15,6 +15,7 @@ from kerasocr.labels.records import (
     Outline,
     Region,
     Scene,
+    box_outline,
     label_text,
     locate,
     outline,
@@ -38,7 +39,7 @@ class _Text(NamedTuple):
 
 
 def read_markup(path: Path, unit: Unit) -> Scene | None:
-    """None for other XML, such as the mets.xml of an export."""
+    """Read a PAGE or ALTO file. Return None for other XML, such as the mets.xml of an export."""
     try:
         root = ElementTree.parse(path).getroot()
         for element in root.iter():
@@ -56,9 +57,10 @@ def read_markup(path: Path, unit: Unit) -> Scene | None:
 def _read_page(path: Path, root: Element, unit: Unit) -> Scene:
     page = _only_page(path, root)
     number = _PAGE_NUMBER.search(page.get("custom", ""))
+    lines = [_page_text(line) for line in page.iter("TextLine")]
     return Scene(
         _find_image(path, page.get("imageFilename", "")),
-        _regions(path, map(_page_text, page.iter("TextLine")), unit),
+        _regions(path, lines, _groups(page, "TextRegion", root.findtext(".//Creator"), unit), unit),
         str(path),
         _size(page, "imageWidth", "imageHeight"),
         int(number[1]) if number else None,
@@ -92,11 +94,11 @@ def _read_alto(path: Path, root: Element, unit: Unit) -> Scene:
         raise InputError(f"{path}: its measurements are not pixels, and its Page has no size")
     lines = [_alto_line(line) for line in page.iter("TextLine")]
     # Transkribus only estimates the boxes of words, from their numbers of letters.
-    if "Transkribus" in root.findtext(".//softwareName", ""):
+    if "Transkribus" in (software := root.findtext(".//softwareName", "")):
         lines = [line._replace(words=()) for line in lines]
     return Scene(
         _find_image(path, root.findtext(".//sourceImageInformation/fileName", "").strip()),
-        _regions(path, lines, unit),
+        _regions(path, lines, _groups(page, "TextBlock", software, unit), unit),
         str(path),
         size,
         int(float(page.get("PHYSICAL_IMG_NR", 0))) or None,
@@ -130,8 +132,7 @@ def _alto_box(element: Element) -> Outline:
     left, top, width, height = (
         float(element.get(name) or 0) for name in ("HPOS", "VPOS", "WIDTH", "HEIGHT")
     )
-    right, bottom = left + width, top + height
-    return outline([(left, top), (right, top), (right, bottom), (left, bottom)])
+    return box_outline(left, top, left + width, top + height)
 
 
 def _join(words: Iterable[_Text]) -> str:
@@ -152,18 +153,27 @@ def _size(page: Element, *names: str) -> tuple[float, float] | None:
 
 
 def _points(text: str) -> Outline:
-    """From "1,2 3,4", or from "1 2 3 4"."""
+    """Parse points written as "1,2 3,4" or as "1 2 3 4"."""
     numbers = text.replace(",", " ").split()
     return outline(zip(numbers[::2], numbers[1::2], strict=True))
 
 
-def _regions(path: Path, lines: Iterable[_Text], unit: Unit) -> tuple[Region, ...]:
-    """A model of words gets a line whole, if its words have no outlines of their own."""
+def _groups(page: Element, block_tag: str, software: str | None, unit: Unit) -> list[int]:
+    """Number the group of each line. kerasocr writes the lines of one map label as a block."""
+    lines = list(page.iter("TextLine"))
+    if software != "kerasocr" or unit != "word":
+        return list(range(len(lines)))
+    blocks = {line: n for n, block in enumerate(page.iter(block_tag)) for line in block}
+    return [blocks.get(line, -1) for line in lines]
+
+
+def _regions(path: Path, lines: list[_Text], groups: list[int], unit: Unit) -> tuple[Region, ...]:
+    """A model that reads words gets a whole line if the line's words have no outlines."""
     regions: list[Region] = []
     disputed = []
-    for group, line in enumerate(lines):
-        name = f"{path}, line {line.id or group + 1}"
-        whole = _region(line, name, group)
+    for place, (line, group) in enumerate(zip(lines, groups, strict=True), 1):
+        name = f"{path}, line {line.id or place}"
+        whole = replace(_region(line, name, group), is_line=True)
         words = [
             _region(word._replace(baseline=line.baseline), f"{name}, word {number}", group)
             for number, word in enumerate(line.words, 1)
@@ -195,7 +205,8 @@ def _find_image(path: Path, name: str) -> Path:
 
 def _places(path: Path, name: str) -> Iterator[Path]:
     """eScriptorium puts the image beside the XML. Transkribus puts it in the folder above, and
-    may name it only as the XML is named. kerasocr gives the path that it was given.
+    may name it only as the XML is named. kerasocr gives a path from the XML's folder or,
+    when it writes to standard output, from the current folder.
     """
     folders = path.parent, Path(normpath(path.parent / ".."))
     yield from (locate(folder, name) for folder in folders)

@@ -1,4 +1,4 @@
-"""What every kind of label file comes down to, before any image is opened."""
+"""The records that every kind of label file is read into, before any image is opened."""
 
 import logging
 import math
@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from os.path import lexists  # unlike Path.exists, it takes a text too long to be a name
+from os.path import isfile, lexists  # unlike Path's methods, they take a name that is too long
 from pathlib import Path
 
 from kerasocr.errors import InputError
@@ -39,6 +39,7 @@ class Region:
     group: int
     baseline: Outline = ()  # in reading direction
     ignored: bool = False  # its text is unknown or cut off
+    is_line: bool = False  # the file labels a whole text line here, rather than a word
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,10 @@ class Scene:
     name: str
     size: tuple[float, float] | None = None  # the width and height that the outlines refer to
     page: int | None = None  # counts only if the image file has several
+    boxes_only: bool = False  # even slanted text has an upright bounding box for its outline
 
     def page_among(self, count: int) -> int:
-        """Which is meant, from 1, of the `count` pages in the image file."""
+        """Return the number, from 1, of the labelled page in a file of `count` pages."""
         if count == 1:
             return 1
         if not self.page or not 1 <= self.page <= count:
@@ -91,7 +93,7 @@ def outline(points: Iterable[Sequence[float | str]]) -> Outline:
 
 
 def locate(folder: Path, name: str) -> Path:
-    """A path as Windows may have written it, with its kana composed or not, as they are on disk."""
+    """Join a folder and a name that may have backslashes, or kana composed unlike those on disk."""
     name = name.replace("\\", "/")
     if name.isascii():
         return folder / name
@@ -99,6 +101,16 @@ def locate(folder: Path, name: str) -> Path:
         forms = (part, unicodedata.normalize("NFC", part), unicodedata.normalize("NFD", part))
         folder /= next((form for form in forms if lexists(folder / form)), part)
     return folder
+
+
+def box_outline(left: float, top: float, right: float, bottom: float) -> Outline:
+    return outline([(left, top), (right, top), (right, bottom), (left, bottom)])
+
+
+def find_image(folders: Sequence[Path], name: str) -> Path:
+    """Return the image from the first folder that has it, or else its path in the first folder."""
+    places = [locate(folder, name) for folder in folders]
+    return next(filter(isfile, places), places[0])
 
 
 def report_left_out(names: Sequence[str], reason: str) -> None:

@@ -9,12 +9,13 @@ from kerasocr.files import read_text, walk
 from kerasocr.labels import corrections, maptext, pairs
 from kerasocr.labels.markup import read_markup
 from kerasocr.labels.records import Label, Scene
-from kerasocr.labels.table import read_labels
+from kerasocr.labels.table import read_table
 from kerasocr.metrics import Unit
 
 _TABLES = ("labels.tsv", "labels.csv")  # in a folder; other tables there may be anything
 _ADVICE = {
     ".zip": "unpack it, and give the folder",
+    ".jsonl": "write the results with --format page, maptext or csv",
     ".html": "give the file that its Save button downloads",
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "save the sheet as CSV UTF-8"),
     **dict.fromkeys(images.SUFFIXES, "give the table or folder that holds its text"),
@@ -22,7 +23,7 @@ _ADVICE = {
 
 
 def read_source(path: Path, unit: Unit, encoding: str = "utf-8") -> list[Label | Scene]:
-    """The labelled crops and scenes of a file or folder. `encoding` is not for XML."""
+    """Read the labelled crops and scenes of a file or folder. XML declares its own encoding."""
     suffix = path.suffix.lower()
     found: list[Label | Scene]
     if path.is_dir():
@@ -38,7 +39,7 @@ def read_source(path: Path, unit: Unit, encoding: str = "utf-8") -> list[Label |
             raise InputError(f"{path}: is neither PAGE nor ALTO; for an export, give its folder")
         found = [scene]
     else:
-        found = [*read_labels(path, encoding)]
+        found = read_table(path, encoding)
     if not found:
         raise InputError(f"{path}: holds no labels")
     return found
@@ -50,7 +51,7 @@ def _is_pair(path: Path) -> bool:
 
 def _read_folder(folder: Path, unit: Unit, encoding: str) -> list[Label | Scene]:
     files = walk(folder)
-    tables = [read_labels(file, encoding) for file in files if file.name.lower() in _TABLES]
+    tables = [read_table(file, encoding) for file in files if file.name.lower() in _TABLES]
     scenes: dict[Path, Scene] = {}
     for file in files:
         if file.suffix.lower() == ".xml" and (scene := read_markup(file, unit)):

@@ -1,4 +1,4 @@
-"""Tables with an image's path and its text on each line, parted by a tab, comma or semicolon."""
+"""Tables of image paths and their texts, separated by tabs, commas or semicolons."""
 
 import csv
 import re
@@ -9,7 +9,8 @@ from typing import NamedTuple
 from kerasocr import images
 from kerasocr.errors import InputError
 from kerasocr.files import read_text
-from kerasocr.labels.records import Label, label_text, locate, report_left_out
+from kerasocr.labels import results
+from kerasocr.labels.records import Label, Scene, label_text, locate, report_left_out
 
 _SUFFIX = "|".join(map(re.escape, sorted(images.SUFFIXES)))
 _IMAGE = re.compile(rf"(?:{_SUFFIX})$", re.IGNORECASE)
@@ -24,15 +25,36 @@ class _Row(NamedTuple):
     cells: list[str]
 
 
+def read_table(path: Path, encoding: str = "utf-8") -> list[Label | Scene]:
+    """Read a table of crops, or the CSV that `kerasocr read` writes for crops or pages."""
+    separator, rows = _rows(path, encoding)
+    for start, (_, header) in enumerate(rows):
+        if results.is_header(header):
+            body = (row for row in rows[start:] if row.cells != header)
+            return results.read_rows(path, header, body)
+    return [*_labels(path, separator, rows)]
+
+
 def read_labels(path: Path, encoding: str = "utf-8") -> list[Label]:
-    """Paths count from the file's folder. Blank lines, a title and a header are passed over."""
+    """Read a table of crops, whose paths are relative to the table's folder.
+
+    Blank lines, a title and a header row are skipped.
+    """
+    return _labels(path, *_rows(path, encoding))
+
+
+def _rows(path: Path, encoding: str) -> tuple[str, list[_Row]]:
+    """Return the separator and the rows that are not blank."""
     content = read_text(path, encoding).replace("\ufeff", "")  # joined files have several
     separator = _separator(content)
-    rows = [
+    return separator, [
         row
         for number, line in enumerate(content.split("\n"), 1)
         if any((row := _split(f"{path}, line {number}", line, separator)).cells)
     ]
+
+
+def _labels(path: Path, separator: str, rows: list[_Row]) -> list[Label]:
     image = next((i for row in rows for i, cell in enumerate(row.cells) if _IMAGE.search(cell)), 0)
     start = next((i for i, row in enumerate(rows) if _names_file(row, image, path.parent)), None)
     if start is None:
@@ -47,6 +69,11 @@ def read_labels(path: Path, encoding: str = "utf-8") -> list[Label]:
     if len(headed) > 1:
         raise InputError(
             f"{rows[start - 1].name}: more than one column could be the text; keep one"
+        )
+    if not headed and header[:2] == ["image", "page"] and header[-1] == "confidence":
+        raise InputError(
+            f"{path}: holds the answers of forms, but not their places; "
+            "for labels, read the forms with --format page"
         )
     text = headed[0] if headed else int(image == 0)
     known = {image, text, *(i for i, heading in enumerate(header) if headed and heading)}
@@ -70,14 +97,14 @@ def label_line(image: str, text: str) -> str:
 
 
 def _separator(content: str) -> str:
-    """What follows the first image's name. The file's extension often misleads."""
+    """Return what follows the first image's name, since the file's extension often misleads."""
     if match := _AFTER_IMAGE.search(content):
         return match[1]
     return "\t" if "\t" in content else max(_SEPARATORS, key=content.count)
 
 
 def _split(name: str, line: str, separator: str) -> _Row:
-    """Line by line, or a label's lone quote would swallow the lines after it."""
+    """Parse one line alone, so that a lone quote cannot swallow the lines after it."""
     if separator == "\t":
         return _Row(name, [_unquote(cell.strip()).strip() for cell in line.split("\t")])
     try:

@@ -46,3 +46,18 @@ def test_a_row_a_form(sheet, written):
         ["b.png", "1", "山田", "", "0.9"],
         ["c.png", "1", "佐藤", "\t090", "0.9"],
     ]
+
+
+def test_form_fields_do_not_repeat_the_fixed_columns(sheet, written):
+    names = "page", "Image", "confidence", "field_page"
+    items = tuple(replace(sheet.items[0], field=name, text=name) for name in names)
+    header, row = rows(written("csv", replace(sheet, image="a.png", items=items)))
+    assert list(zip(header, row, strict=True)) == [
+        ("image", "a.png"),
+        ("page", "1"),
+        ("field_field_page", "page"),
+        ("field_Image", "Image"),
+        ("field_confidence", "confidence"),
+        ("field_page", "field_page"),
+        ("confidence", "0.9"),
+    ]

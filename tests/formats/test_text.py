@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 
 def test_text_of_one_file(sheet, written):
@@ -47,10 +48,27 @@ def test_jsonl_takes_numpy_floats(sheet, written):
 
 def test_maptext(sheet, letter, written):
     first, _ = json.loads(written("maptext", sheet, letter))
-    assert first["image"] == sheet.image
+    assert first["image"] == "sheet.png"
     assert [[word["text"] for word in g] for g in first["groups"]] == [
         ["Lake", "Superior"],
         ["Île"],
     ]
     assert first["groups"][0][0]["vertices"] == [[10, 40], [60, 40], [60, 60], [10, 60]]
     assert json.loads(written("maptext")) == []
+
+
+@pytest.mark.parametrize(
+    ("given", "names"),
+    [
+        (["/data/tiles/a.png", "/data/tiles/b.png"], ["a.png", "b.png"]),
+        (["../tiles/a.png"], ["a.png"]),
+        (["/data/x/a.png", "/data/y/a.png"], ["x/a.png", "y/a.png"]),
+        (["/data/rumsey/val/a.png"], ["rumsey/val/a.png"]),
+        (["data/rumsey/test/a.png"], ["rumsey/test/a.png"]),
+        (["./images/a.png"], ["images/a.png"]),
+    ],
+)
+def test_maptext_names_images_as_their_ground_truth_does(given, names, sheet, written):
+    records = json.loads(written("maptext", *(replace(sheet, image=path) for path in given)))
+    assert [record["image"] for record in records] == names
+    assert all(record.keys() == {"image", "groups"} for record in records)  # it allows no others

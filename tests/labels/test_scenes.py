@@ -164,6 +164,7 @@ def test_our_own_results_read_back(tmp_path, monkeypatch, stamp, is_upright, for
     job.save(
         [Page("book.tif", 300, 200, items, unit, n) for n, items in [(1, ()), (2, (row, other))]]
     )
+    monkeypatch.chdir(tmp_path / "out")
     examples = load_examples([tmp_path / "out"], unit)
     assert [(e.text, is_upright(e.image)) for e in examples] == [("Lake", True), ("Erie", True)]
 

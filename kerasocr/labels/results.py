@@ -1,0 +1,85 @@
+"""The CSV that `kerasocr read` writes, used as labels after its texts were corrected."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from kerasocr.errors import InputError
+from kerasocr.labels.records import (
+    Label,
+    Outline,
+    Region,
+    Scene,
+    box_outline,
+    find_image,
+    label_text,
+)
+
+_BOX = ("left", "top", "right", "bottom")
+
+
+class _Row(NamedTuple):
+    name: str
+    image: Path
+    page: int
+    text: str
+    label: str  # the texts of all the words that are linked with this one
+    outline: Outline
+
+
+def is_header(cells: Sequence[str]) -> bool:
+    return {"image", "text", *_BOX} <= {cell.lower() for cell in cells}
+
+
+def read_rows(
+    path: Path, header: Sequence[str], body: Iterable[tuple[str, list[str]]]
+) -> list[Label | Scene]:
+    """Return crops if every box starts in its image's corner, as `--crops` writes, or else scenes.
+
+    `body` holds each row's name, for messages, and its cells.
+    """
+    columns = [heading.lower() for heading in header]
+    rows = [_parse(path, name, columns, cells) for name, cells in body]
+    if changed := [row.name for row in rows if row.label and row.text not in row.label]:
+        logging.getLogger("kerasocr").warning(
+            f'used the column "text" in {len(changed):,} rows where "label" differs from it, '
+            f"such as {changed[0]}"
+        )
+    if all(row.outline[0] == (0, 0) and row.page == 1 for row in rows):
+        return [Label(row.image, row.text, row.name) for row in rows]
+    pages: dict[tuple[Path, int], list[_Row]] = {}
+    for row in rows:
+        pages.setdefault((row.image, row.page), []).append(row)
+    return [
+        Scene(image, _regions(on_page), str(path), page=page, boxes_only=True)
+        for (image, page), on_page in pages.items()
+    ]
+
+
+def _parse(path: Path, name: str, columns: Sequence[str], cells: Sequence[str]) -> _Row:
+    row = dict(zip(columns, cells, strict=False))
+    if any(cells[len(columns) :]):
+        raise InputError(f"{name}: has more cells than the header; put its text in quotes")
+    try:
+        outline = box_outline(*(float(row[side]) for side in _BOX))
+        page = int(float(row.get("page") or 1))
+        image, text = row["image"], row["text"]
+    except (KeyError, ValueError, OverflowError):
+        raise InputError(
+            f"{name}: expected an image, a text, and plain numbers for page, {', '.join(_BOX)}"
+        ) from None
+    text, label = label_text(text, name), label_text(row.get("label", ""), name)
+    return _Row(name, find_image([path.parent, Path()], image), page, text, label, outline)
+
+
+def _regions(rows: Sequence[_Row]) -> tuple[Region, ...]:
+    """Link successive rows that share a label, up to the number of words in that label."""
+    regions, first = [], 0
+    for i, row in enumerate(rows):
+        if row.label != rows[first].label or i - first >= len(row.label.split()):
+            first = i
+        regions.append(
+            Region(row.outline, row.text, row.name, first, ignored=not row.text, is_line=True)
+        )
+    return tuple(regions)
