@@ -15,7 +15,11 @@ _SAME_IN_HANDWRITING = str.maketrans("、。〜", ",.~", " ")
 
 
 def fold(text: str, unit: Unit) -> str:
-    """What counts: a word's letters and digits, less case and accents; a line's characters."""
+    """Reduce a text to what is compared.
+
+    For a word, that is its letters and digits without case or accents. For a line, it is every
+    character but spaces, with Japanese and Latin commas and stops taken as equal.
+    """
     if unit == "word":
         return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).lower()))
     return normalise(text).translate(_SAME_IN_HANDWRITING)

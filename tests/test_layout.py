@@ -142,7 +142,7 @@ def test_scene_scores_match_a_worked_example():
     ]
     tally = Counter(scenes.count(truths, items, "word"))
     assert scenes.rates(tally, "word") == pytest.approx(
-        {"find F": 2 / 3, "read F": 1 / 3, "link F": 1}
+        {"find F": 2 / 3, "read F": 1 / 3, "link F": 1, "end-to-end F": 0}
     )
 
 

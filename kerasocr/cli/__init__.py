@@ -1,7 +1,8 @@
-"""The kerasocr command. A sub-command is a module, which imports what is heavy only to run."""
+"""The kerasocr command. Each sub-command is a module that imports heavy libraries only to run."""
 
 import argparse
 import importlib
+import io
 import os
 import shlex
 import sys
@@ -18,11 +19,26 @@ _EXTRAS = {  # the least extra that brings each package
 }
 
 
+class _PrintVersion(argparse.Action):
+    """Like argparse's "version" action, but without a slow import on every other run."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print("kerasocr", version("kerasocr"))
+        parser.exit()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only cost start-up time
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a name's characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
         "kerasocr", description="Read historical maps and handwritten Japanese."
+    )
+    parser.add_argument(
+        "--version", action=_PrintVersion, nargs=0, help="show the version and exit"
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name in _COMMANDS:

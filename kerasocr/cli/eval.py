@@ -9,13 +9,11 @@ from typing import TYPE_CHECKING
 from kerasocr.cli import options
 from kerasocr.cli.batch import Batch
 from kerasocr.errors import InputError
-from kerasocr.results import Page
 
 if TYPE_CHECKING:
+    from kerasocr.evaluation.report import Rows
     from kerasocr.labels import Label, Scene
     from kerasocr.metrics import Unit
-
-Rows = dict[str, tuple[int, dict[str, float]]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="LABELS",
         type=Path,
         nargs="+",
-        help="tables, .gt.txt folders or corrections; or else MapText JSON, PAGE or ALTO",
+        help="tables, .gt.txt folders or corrections for crops; MapText, PAGE or ALTO for pages",
     )
     add("--encoding", default="utf-8", help="of the labels, such as cp932 (default: utf-8)")
     add("--errors", metavar="FILE.html", type=Path, help="write the misread crops to a page")
@@ -33,24 +31,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from kerasocr.evaluation.alphabets import check_alphabet
     from kerasocr.evaluation.report import table
-    from kerasocr.labels import Label, Scene, read_source
+    from kerasocr.labels import Label, Scene, distinct, read_source
 
     batch = Batch(args)
     unit = batch.reader.bundle.unit
-    found = [
-        (path, part) for path in args.labels for part in read_source(path, unit, args.encoding)
-    ]
-    crops = [
-        (_row(args.labels, path, part), part) for path, part in found if isinstance(part, Label)
-    ]
-    scenes = [part for _, part in found if isinstance(part, Scene)]
+    sources = {
+        part: path for path in args.labels for part in read_source(path, unit, args.encoding)
+    }
+    found = distinct(sources)
+    crops = [(_row(args.labels, sources[p], p), p) for p in found if isinstance(p, Label)]
+    scenes = [part for part in found if isinstance(part, Scene)]
     if crops and scenes:
         raise InputError(
             f"{crops[0][1].name} is a crop and {scenes[0].name} a whole page; score them in turn"
         )
     if args.errors and (scenes or args.errors.suffix.lower() not in (".html", ".htm")):
         raise InputError("--errors takes a name that ends in .html, and is for crops")
+    texts = [label.text for _, label in crops]
+    texts += [region.text for scene in scenes for region in scene.regions if not region.ignored]
+    if not texts:
+        raise InputError(f"{', '.join(map(str, args.labels))}: no word or line is transcribed")
+    check_alphabet(texts, batch.reader.bundle.recogniser.alphabet, unit, args.model)
     if crops:
         print(table(_score_crops(crops, batch, unit, args.errors)))
     else:
@@ -59,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _row(sources: list[Path], source: Path, label: "Label") -> str:
-    """A crop's folder, which usually is a sheet or a writer."""
+    """Name a crop's row after its folder, which usually stands for a sheet or a writer."""
     if isinstance(label.image, bytes):
         return str(source)
     home = Path() if len(sources) > 1 else source if source.is_dir() else source.parent
@@ -68,8 +71,8 @@ def _row(sources: list[Path], source: Path, label: "Label") -> str:
 
 def _score_crops(
     crops: list[tuple[str, "Label"]], batch: Batch, unit: "Unit", report: Path | None
-) -> Rows:
-    """A bad file counts as misread."""
+) -> "Rows":
+    """Return one row per folder. A file that cannot be opened counts as misread."""
     from kerasocr.evaluation.report import save_errors
     from kerasocr.metrics import fold, score
 
@@ -88,9 +91,9 @@ def _score_crops(
     return {name: (len(pairs), score(pairs, unit)) for name, pairs in named.items()}
 
 
-def _score_scenes(scenes: list["Scene"], batch: Batch, unit: "Unit") -> Rows:
-    """A row for each image file. In a bad one, everything counts as missed."""
-    from kerasocr.evaluation.scenes import rates
+def _score_scenes(scenes: list["Scene"], batch: Batch, unit: "Unit") -> "Rows":
+    """Return one row per image file. In one that cannot be opened, every label counts as missed."""
+    from kerasocr.evaluation.scenes import count_file, rates
 
     files: dict[Path, list[Scene]] = {}
     for scene in scenes:
@@ -99,18 +102,6 @@ def _score_scenes(scenes: list["Scene"], batch: Batch, unit: "Unit") -> Rows:
     for (file, labelled), pages in zip(
         files.items(), batch.read(list(files), crops=False), strict=True
     ):
-        tallies[str(file)] = sum((_tally(s, pages, batch, unit) for s in labelled), Counter())
+        tallies[str(file)] = count_file(labelled, pages, unit, batch.fail)
     tallies["all"] = sum(tallies.values(), Counter())
     return {row: (tally["labels"], rates(tally, unit)) for row, tally in tallies.items()}
-
-
-def _tally(scene: "Scene", pages: list[Page], batch: Batch, unit: "Unit") -> Counter[str]:
-    from kerasocr.evaluation.scenes import count
-
-    try:
-        if pages:
-            page = pages[scene.page_among(len(pages)) - 1]
-            return count(scene.regions_on(page.width, page.height), page.items, unit)
-    except InputError as error:
-        batch.fail(error)
-    return count(scene.regions, (), unit)

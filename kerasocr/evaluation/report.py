@@ -12,6 +12,8 @@ from kerasocr.files import staged
 from kerasocr.labels import Label
 from kerasocr.results import Page
 
+Rows = Mapping[str, tuple[int, Mapping[str, float | None]]]
+
 _STYLE = """
 body { font: 15px sans-serif }
 td, th { padding: 4px 12px; text-align: left }
@@ -19,18 +21,22 @@ img { max-width: 50vw; max-height: 160px }
 """
 
 
-def table(rows: Mapping[str, tuple[int, dict[str, float]]]) -> str:
-    """Each row is a name, a count and its scores."""
-    width = max(map(len, rows))
+def table(rows: Rows) -> str:
+    """Lay out rows of a name, a count and scores. A score that does not apply is shown as "-"."""
     measures = next(iter(rows.values()))[1]
-    lines = [" " * width + "".join(f"{name:>12}" for name in ("count", *measures))]
-    for name, (count, scores) in rows.items():
-        lines.append(f"{name:{width}}{count:12}" + "".join(f"{v:12.2%}" for v in scores.values()))
-    return "\n".join(lines)
+    cells = [["", "count", *measures]] + [
+        [name, str(count), *("-" if v is None else f"{v:.2%}" for v in scores.values())]
+        for name, (count, scores) in rows.items()
+    ]
+    first = max(map(len, rows))
+    widths = [max(12, len(heading) + 2) for heading in cells[0][1:]]
+    return "\n".join(
+        name.ljust(first) + "".join(map(str.rjust, row, widths)) for name, *row in cells
+    )
 
 
 def save_errors(path: Path, errors: Iterable[tuple[Label, Page]]) -> None:
-    """One self-contained page, with the most confident mistakes first."""
+    """Write one self-contained HTML page, with the most confident mistakes first."""
     rows = []
     for label, page in sorted(errors, key=lambda error: -_confidence(error[1])):
         picture = base64.b64encode(cv2.imencode(".png", images.load(label.image))[1]).decode()

@@ -1,61 +1,177 @@
-"""Scores for whole sheets and pages."""
+"""Scores for whole sheets and pages.
+
+Each image gives a tally of counts. Tallies can be added, and `rates` turns one into scores.
+"""
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import shapely
 from rapidfuzz.distance import Levenshtein
 
-from kerasocr.labels import Region
+from kerasocr.errors import InputError
+from kerasocr.labels import Region, Scene
+from kerasocr.labels.shapes import Overlap, overlaps, shape
 from kerasocr.metrics import Unit, fold
-from kerasocr.results import Item
+from kerasocr.results import Item, Page
 
 _FIND_IOU, _READ_IOU = 0.5, 0.3
 
 
-def _shape(points: Sequence) -> shapely.Geometry:
-    return shapely.Polygon(points if len(points) > 2 else None).buffer(0)
+class _Found(NamedTuple):
+    """An item that was read, or several words that are compared with one label."""
+
+    text: str
+    shape: shapely.Geometry
+    group: int
+    start: complex  # of the top edge
+    end: complex
 
 
-def count(truths: Sequence[Region], items: Sequence[Item], unit: Unit) -> Counter[str]:
-    """The tallies of one image. Those of several can be added before `rates` takes them."""
-    wanted = [truth for truth in truths if _counts(truth, unit)]
-    targets = [_shape(truth.outline) for truth in wanted]
-    ignored = shapely.union_all([_shape(t.outline) for t in truths if not _counts(t, unit)])
-    items = [item for item in items if fold(item.text, unit)]
-    shapes = [_shape(item.polygon) for item in items]
-    overlaps = sorted(
-        (-_iou(shapes[i], targets[j]), i, j)
-        for i, j in (shapely.STRtree(targets).query(shapes).T.tolist() if shapes else ())
+def count_file(
+    scenes: Sequence[Scene], pages: Sequence[Page], unit: Unit, fail: Callable[[InputError], None]
+) -> Counter[str]:
+    """Tally the pages read from one file. Labels that fit no page go to `fail`, and are missed."""
+    labelled: dict[int | None, list[tuple[Scene, Sequence[Region]]]] = {}
+    for scene in scenes:
+        index, regions = None, scene.regions
+        try:
+            if pages:
+                page = pages[number := scene.page_among(len(pages)) - 1]
+                index, regions = number, tuple(scene.regions_on(page.width, page.height))
+        except InputError as error:
+            fail(error)
+        labelled.setdefault(index, []).append((scene, regions))
+    tally: Counter[str] = Counter()
+    for index, parts in labelled.items():
+        truths = [  # several files may label parts of one page, and their groups must stay apart
+            replace(region, group=region.group * len(parts) + n)
+            for n, (_, in_part) in enumerate(parts)
+            for region in in_part
+        ]
+        items = () if index is None else pages[index].items
+        tally += count(truths, items, unit, all(scene.boxes_only for scene, _ in parts))
+    return tally
+
+
+def count(
+    truths: Sequence[Region], items: Sequence[Item], unit: Unit, boxes_only: bool = False
+) -> Counter[str]:
+    """Tally one image. With `boxes_only`, the items are compared by their bounding boxes."""
+    found = [_found(item, boxes_only) for item in items]
+    tally: Counter[str] = Counter(images=1, labels=len(truths))
+    if unit == "word":
+        phrases = [truth for truth in truths if " " in truth.text]
+        lines = [truth for truth in phrases if truth.is_line]
+        tally += _count_end_to_end(truths, _join_within(lines, found))
+        found = _join_within(phrases, found)
+    return tally + _count_loosely(truths, [f for f in found if fold(f.text, unit)], unit)
+
+
+def rates(tally: Counter[str], unit: Unit) -> dict[str, float | None]:
+    """Return the scores by name. A score is None if the labels give nothing to measure it by."""
+
+    def f(name: str) -> float | None:
+        total = tally[f"{name} total"]
+        return 2 * tally[f"{name} hits"] / total if total else None
+
+    if unit == "word":
+        return {
+            "find F": f("find"),
+            "read F": f("read"),
+            "link F": f("link") if tally["labelled links"] else None,
+            "end-to-end F": f("end-to-end"),
+        }
+    return {
+        "find F": f("find"),
+        "ler": tally["edits"] / max(1, tally["characters"]),
+        "in order": tally["in order"] / tally["images"],
+    }
+
+
+def _found(item: Item, as_box: bool) -> _Found:
+    polygon = shape(item.polygon)
+    start, end = (complex(*item.polygon[i]) for i in (0, len(item.polygon) // 2 - 1))
+    return _Found(item.text, polygon.envelope if as_box else polygon, item.group, start, end)
+
+
+def _join_within(phrases: Sequence[Region], found: Sequence[_Found]) -> list[_Found]:
+    """Join the words that lie mostly within a label of several words, in reading direction."""
+    areas = [shape(phrase.outline) for phrase in phrases]
+    homes = {  # the largest overlap comes last, and so wins
+        i: j
+        for i, j, area, _ in sorted(overlaps([f.shape for f in found], areas), key=lambda o: o.area)
+        if area > found[i].shape.area / 2
+    }
+    sets: dict[tuple[bool, int], list[_Found]] = {}
+    for i, word in enumerate(found):
+        sets.setdefault((i in homes, homes.get(i, i)), []).append(word)
+    return [_join(words, areas[j]) if inside else words[0] for (inside, j), words in sets.items()]
+
+
+def _join(words: Sequence[_Found], label: shapely.Geometry) -> _Found:
+    """The joined shape holds the words, and as much of the gaps as lies within the label."""
+    ahead = sum(word.end - word.start for word in words) or 1
+    if len({word.group for word in words}) > 1:  # one group is in order already, even if stacked
+        words = sorted(words, key=lambda word: (word.start / ahead).real)
+    union = shapely.union_all([word.shape for word in words])
+    return words[0]._replace(
+        text=" ".join(word.text for word in words),
+        shape=union.union(union.convex_hull.intersection(label).buffer(0)),
     )
 
-    def match(
-        least: float, agree: Callable[[int, int], bool] = lambda i, j: True
-    ) -> dict[int, int]:
-        pairs: dict[int, int] = {}
-        for overlap, i, j in overlaps:
-            if -overlap > least and i not in pairs and j not in pairs.values() and agree(i, j):
-                pairs[i] = j
-        return pairs
+
+def _match(candidates: Iterable[Overlap], least_iou: float) -> dict[int, int]:
+    """Pair shapes one to one, taking the highest intersection over union first."""
+    pairs: dict[int, int] = {}
+    taken = set()
+    for i, j, _, iou in sorted(candidates, key=lambda o: (-o.iou, o.first, o.second)):
+        if iou > least_iou and i not in pairs and j not in taken:
+            pairs[i] = j
+            taken.add(j)
+    return pairs
+
+
+def _count_end_to_end(truths: Sequence[Region], found: Sequence[_Found]) -> Counter[str]:
+    """Follow the MapText competition: pair by overlap alone, and then require the exact text."""
+    pairs = _match(
+        overlaps([f.shape for f in found], [shape(t.outline) for t in truths]), _FIND_IOU
+    )
+    counted = {i: j for i, j in pairs.items() if not truths[j].ignored}
+    excused = len(pairs) - len(counted)
+    return Counter(
+        {
+            "end-to-end hits": sum(found[i].text == truths[j].text for i, j in counted.items()),
+            "end-to-end total": sum(not t.ignored for t in truths) + len(found) - excused,
+        }
+    )
+
+
+def _count_loosely(truths: Sequence[Region], found: Sequence[_Found], unit: Unit) -> Counter[str]:
+    """Compare folded texts, and excuse whatever lies mostly within labels that do not count."""
+    wanted = [truth for truth in truths if _counts(truth, unit)]
+    ignored = shapely.union_all([shape(t.outline) for t in truths if not _counts(t, unit)])
+    counted = {
+        i for i, f in enumerate(found) if f.shape.intersection(ignored).area < f.shape.area / 2
+    }
+    candidates = list(overlaps([f.shape for f in found], [shape(t.outline) for t in wanted]))
 
     def edits(i: int, j: int) -> int:
-        return Levenshtein.distance(fold(items[i].text, unit), fold(wanted[j].text, unit))
+        return Levenshtein.distance(fold(found[i].text, unit), fold(wanted[j].text, unit))
 
-    tally: Counter[str] = Counter(images=1, labels=len(truths))
-    counted = {
-        i for i, shape in enumerate(shapes) if shape.intersection(ignored).area < shape.area / 2
-    }
-    for name, pairs in {
-        "find": match(_FIND_IOU),
-        "read": match(_READ_IOU, lambda i, j: not edits(i, j)),
-    }.items():
-        tally[f"{name} hits"], tally[f"{name} total"] = (
-            len(pairs),
-            len(wanted) + len(counted | set(pairs)),
-        )
+    tally: Counter[str] = Counter()
+    right = (overlap for overlap in candidates if not edits(overlap.first, overlap.second))
+    for name, pairs in (
+        ("find", _match(candidates, _FIND_IOU)),
+        ("read", _match(right, _READ_IOU)),
+    ):
+        tally[f"{name} hits"] = len(pairs)
+        tally[f"{name} total"] = len(wanted) + len(counted | set(pairs))
 
-    near = match(_READ_IOU)
+    near = _match(candidates, _READ_IOU)
     lengths = [len(fold(truth.text, unit)) for truth in wanted]
     tally["characters"] = sum(lengths)
     tally["edits"] = sum(lengths) + sum(edits(i, j) - lengths[j] for i, j in near.items())
@@ -63,40 +179,19 @@ def count(truths: Sequence[Region], items: Sequence[Item], unit: Unit) -> Counte
     tally["in order"] = int(places == sorted(places))
 
     true_links = _links([truth.group for truth in wanted])
-    found = [
-        (near.get(a), near.get(b))
-        for a, b in _links([item.group for item in items])
-        if {a, b} <= counted
+    links = [
+        (near.get(a), near.get(b)) for a, b in _links([f.group for f in found]) if {a, b} <= counted
     ]
-    tally["link hits"], tally["link total"] = (
-        len(true_links & set(found)),
-        len(true_links) + len(found),
-    )
+    tally["labelled links"] = len(true_links)
+    tally["link hits"] = len(true_links & set(links))
+    tally["link total"] = len(true_links) + len(links)
     return tally
 
 
 def _counts(truth: Region, unit: Unit) -> bool:
-    """Otherwise, neither missing it nor finding it counts."""
+    """Tell whether a label is scored. If not, neither missing it nor finding it counts."""
     return not truth.ignored and bool(fold(truth.text, unit))
-
-
-def _iou(a: shapely.Geometry, b: shapely.Geometry) -> float:
-    shared = a.intersection(b).area
-    return shared and shared / (a.area + b.area - shared)
 
 
 def _links(groups: Sequence[int]) -> set[tuple[int, int]]:
     return {(i, i + 1) for i, (a, b) in enumerate(itertools.pairwise(groups)) if a == b}
-
-
-def rates(tally: Counter[str], unit: Unit) -> dict[str, float]:
-    def f(name: str) -> float:
-        return 2 * tally[f"{name} hits"] / max(1, tally[f"{name} total"])
-
-    if unit == "word":
-        return {"find F": f("find"), "read F": f("read"), "link F": f("link")}
-    return {
-        "find F": f("find"),
-        "ler": tally["edits"] / max(1, tally["characters"]),
-        "in order": tally["in order"] / tally["images"],
-    }
