@@ -79,7 +79,7 @@ def _spelt(dice: Dice, number: int) -> str:
     """A number below 100, as 二十五 or as 二五."""
     if number < 10 or dice.chance(0.3):
         return str(number).translate(_NUMERALS)
-    tens, ones = str(number).translate(_NUMERALS)
+    tens, ones = (str(digit).translate(_NUMERALS) for digit in divmod(number, 10))
     return f"{tens.replace('一', '')}十{ones.replace('○', '')}"
 
 

@@ -26,7 +26,9 @@ _SHAKE_SAMPLES = 3  # points in place of each one, so that a tremor has enough t
 class RadicalHabit:
     """How one writer writes one part, in whichever kanji it stands."""
 
-    shape: Floats | None  # in a unit square; None keeps the kanji's own strokes
+    # Shapes are in a unit square. Without either, the part keeps the kanji's own strokes.
+    short: Floats | None
+    borrowed: Floats | None  # fits only where the part has its standard shape
     runs_on: bool
     shift: tuple[float, float]  # on the pattern grid
     scale: tuple[float, float]
@@ -45,7 +47,7 @@ class Habits:
     punctuation_pressure: float = 1
     real_digit_share: float = 0
     # These fill as the writer meets each part and each kana, and then stay the same.
-    _radicals: dict[tuple[str, bool], RadicalHabit] = field(default_factory=dict)
+    _radicals: dict[str, RadicalHabit] = field(default_factory=dict)
     _kana: dict[str, np.ndarray | None] = field(default_factory=dict)
 
     @classmethod
@@ -81,27 +83,29 @@ class Habits:
     def _write_part(self, dice: Dice, database: PatternDatabase, part: Part) -> Floats:
         if not part.name:
             return part.shape * (*part.size, 1) + (*part.middle, 0)
-        if (key := (part.name, part.standard)) not in self._radicals:
-            self._radicals[key] = self._choose_habit(dice, database, part)
-        habit = self._radicals[key]
-        shape = part.shape if habit.shape is None else habit.shape
+        if part.name not in self._radicals:
+            self._radicals[part.name] = self._choose_habit(dice, database, part.name)
+        habit, shape = self._radicals[part.name], part.shape
+        if habit.short is not None:
+            shape = habit.short
+        elif habit.borrowed is not None and part.standard:
+            shape = habit.borrowed
         width, height = part.size[0] * habit.scale[0], part.size[1] * habit.scale[1]
         x, y = part.middle[0] + habit.shift[0], part.middle[1] + habit.shift[1]
         return shape * (width, height, RUN_ON if habit.runs_on else 1) + (x, y, 0)
 
-    def _choose_habit(self, dice: Dice, database: PatternDatabase, part: Part) -> RadicalHabit:
-        ranges, shape = self.ranges, None
+    def _choose_habit(self, dice: Dice, database: PatternDatabase, name: str) -> RadicalHabit:
+        ranges, short, borrowed = self.ranges, None, None
         runs_on = dice.chance(self.haste * ranges.run_on_chance)
-        short_forms = database.radicals.short_forms.get(part.name)
+        short_forms = database.radicals.short_forms.get(name)
         if short_forms and dice.chance(self.haste * ranges.short_radical_chance):
-            shape, runs_on = dice.choice(short_forms), False
-        elif (
-            part.standard and part.name in database and dice.chance(ranges.borrowed_radical_chance)
-        ):
-            shape = unit_shape(dice.choice(database.writer_of(dice, part.name).patterns[part.name]))
+            short, runs_on = dice.choice(short_forms), False
+        elif name in database and dice.chance(ranges.borrowed_radical_chance):
+            borrowed = unit_shape(dice.choice(database.writer_of(dice, name).patterns[name]))
         shift, scale = GRID * ranges.radical_shift, ranges.radical_scale
         return RadicalHabit(
-            shape,
+            short,
+            borrowed,
             runs_on,
             shift=(dice.around(shift), dice.around(shift)),
             scale=(1 + dice.around(scale), 1 + dice.around(scale)),

@@ -70,7 +70,8 @@ class HandwrittenLines:
         if entry.in_cells:
             hand = replace(hand, pitch=dice.span(form_style.cell_width))
         press = printing.Press.choose(dice, self.typefaces, form_style)
-        paths, prints = [], []
+        paths: list[PenPath] = []
+        prints = []
         for run in entry.runs:
             if run.printed and press.has(run.text):
                 path, ink = press.set(run.text)

@@ -38,7 +38,7 @@ class Strokes:
         """The mean point of each stroke."""
         firsts = self.lands.nonzero()[0]
         counts = np.bincount(self.lands.cumsum() - 1).astype(np.float32)
-        return np.add.reduceat(self.points, firsts) / counts
+        return np.divide(np.add.reduceat(self.points, firsts), counts, dtype=np.complex64)
 
 
 @dataclass(frozen=True)
