@@ -26,7 +26,9 @@ def fold(text: str, unit: Unit) -> str:
 
 
 def character_accuracy(label: str, reading: str) -> float:
-    """The share of the label's places that hold the right character, as in the map paper.
+    """Return the share of the label's positions that hold the right character.
+
+    This is the measure of the map paper.
 
     >>> character_accuracy("hello", "hilo")
     0.4
@@ -36,7 +38,7 @@ def character_accuracy(label: str, reading: str) -> float:
 
 
 def score(pairs: Pairs, unit: Unit) -> dict[str, float]:
-    """`exact` counts case and punctuation; the other measures compare folded text."""
+    """Return the scores by name. `exact` counts case and punctuation, and the others use `fold`."""
     folded = [(fold(label, unit), fold(reading, unit)) for label, reading in pairs]
     wrong = sum(label != reading for label, reading in folded) / len(pairs)
     edits = sum(Levenshtein.distance(*pair) for pair in folded)

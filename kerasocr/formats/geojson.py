@@ -20,7 +20,7 @@ class Placed(Page):
 
 
 def place(page: Page, crs: str | None) -> Placed:
-    """Call this before writing, to deal with a page whose georeferencing is at fault."""
+    """Locate the items. Call this before writing, to catch faulty georeferencing page by page."""
     if isinstance(page, Placed):
         return page
     geometries, georeferenced = locate(page, crs)

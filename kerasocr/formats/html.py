@@ -59,7 +59,7 @@ def _item(item: Item, crop: Pixels | None) -> dict[str, object]:
 
 
 def _pyramid(pixels: Pixels) -> Iterator[dict[str, object]]:
-    """The picture at full size, half size and so on, until it fits one tile."""
+    """Yield the picture at full size, half size and so on, until it fits one tile."""
     while True:
         height, width = pixels.shape[:2]
         tiles = [

@@ -21,7 +21,7 @@ _COLOUR_PIXELS = 100_000_000  # decoding in colour takes up to 7 bytes a pixel
 
 
 def reload(page: Page) -> Pixels:
-    """In OpenCV's BGR order, or grey if it is very large."""
+    """Load the page's image in OpenCV's BGR order, or in grey if it is very large."""
     if page.source is None:
         raise InputError(f"{page.image or 'page'}: has no source image to show")
     source, size = cast(images.Source, page.source), page.width * page.height
@@ -31,7 +31,7 @@ def reload(page: Page) -> Pixels:
 
 
 def cropper(page: Page, pixels: Pixels) -> Callable[[Item], Pixels | None]:
-    """A function that gives an item in grey, as a model would be trained on it."""
+    """Return a function that cuts out an item in grey, as a model would be trained on it."""
     grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
     positive = positive_page(grey)
     whole = {(0, 0), (page.width, 0), (page.width, page.height), (0, page.height)}

@@ -16,7 +16,7 @@ _MOST_UPSIDE_DOWN = 0.2  # the share of a map's words; with more, the outlines s
 
 
 def directions(regions: Sequence[Region], unit: Unit) -> list[complex | None]:
-    """A unit vector for each region, or None where nothing tells up from down.
+    """Return a unit vector for each region, or None where nothing tells up from down.
 
     A baseline decides. Otherwise lines run right or down, and a word starts where its outline does.
     """
@@ -33,7 +33,7 @@ def directions(regions: Sequence[Region], unit: Unit) -> list[complex | None]:
 
 
 def _nearest(region: Region, hint: complex) -> complex:
-    """Of the directions that the outline allows, the nearest to its baseline, or else to `hint`."""
+    """Return the direction along the outline that is nearest to its baseline or to `hint`."""
     hint = _baseline(region) or hint
     long, short = _sides(region)
     if _is_long(region):
@@ -58,7 +58,7 @@ def _order(region: Region) -> complex:
 
 
 def _sides(region: Region) -> tuple[complex, complex]:
-    """The long and the short side of the smallest rectangle round the outline."""
+    """Return the long and the short side of the smallest rectangle round the outline."""
     rectangle = cv2.minAreaRect(np.array(region.outline, np.float32))
     a, b, c, _ = to_points(cv2.boxPoints(rectangle)).tolist()
     short, long = sorted((b - a, c - b), key=abs)
@@ -71,7 +71,7 @@ def _is_long(region: Region) -> bool:
 
 
 def _is_upright_box(region: Region) -> bool:
-    """A plain bounding box, from its top edge, round a word that runs up or down the sheet."""
+    """Tell whether this is a plain bounding box round a word that runs up or down the sheet."""
     xs, ys = zip(*region.outline, strict=True)
     is_box = len(set(xs)) == len(set(ys)) == 2 and ys[0] == ys[1]
     is_tall = max(ys) - min(ys) > max(xs) - min(xs)

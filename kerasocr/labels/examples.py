@@ -1,4 +1,4 @@
-"""From labels of any kind to crops with their texts, ready to train on."""
+"""Turning labels of any kind into crops with their texts, ready for training."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ from kerasocr.preprocess import Grey
 
 @dataclass(frozen=True)
 class Example:
+    """A crop of one word or line, with its text."""
+
     image: Grey  # dark on light; a word or line is level, and a column is vertical
     text: str  # normalised; empty for what a user has marked as not text
     name: str  # for messages, such as "labels.tsv, line 12"
@@ -46,7 +48,7 @@ def load_examples(paths: Sequence[Path], unit: Unit, encoding: str = "utf-8") ->
 
 
 def _transcribed(found: Sequence[Label | Scene]) -> Iterator[Label | Scene]:
-    """An empty cell or file may mean "no text" or "not typed yet". Only the viewer's is clear."""
+    """Drop empty texts, which may just not be typed yet, unless the viewer marked them as such."""
     empty = []
     for part in found:
         if isinstance(part, Scene):

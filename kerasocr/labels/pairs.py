@@ -26,7 +26,7 @@ def read_pairs(paths: Iterable[Path], encoding: str) -> Iterator[Label]:
 
 
 def _images_by_name(folder: Path) -> dict[str, list[Path]]:
-    """By name with and without the extension."""
+    """Index a folder's images by their names, both with and without the extension."""
     found = defaultdict(list)
     for path in sorted(folder.iterdir()):
         if path.suffix.lower() in images.SUFFIXES:

@@ -62,7 +62,7 @@ class Scene:
         return self.page
 
     def regions_on(self, width: int, height: int) -> Sequence[Region]:
-        """The regions in pixels of the image, which may have been resized since it was labelled."""
+        """Return the regions scaled to the image, which may have been resized after labelling."""
         if self.size is None:
             return self.regions
         across, down = width / self.size[0], height / self.size[1]

@@ -62,12 +62,12 @@ def _parse(path: Path, name: str, columns: Sequence[str], cells: Sequence[str]) 
     if any(cells[len(columns) :]):
         raise InputError(f"{name}: has more cells than the header; put its text in quotes")
     try:
-        outline = box_outline(*(float(row[side]) for side in _BOX))
-        page = int(float(row.get("page") or 1))
+        outline = box_outline(*(int(row[side]) for side in _BOX))
+        page = int(row.get("page") or 1)
         image, text = row["image"], row["text"]
-    except (KeyError, ValueError, OverflowError):
+    except (KeyError, ValueError):
         raise InputError(
-            f"{name}: expected an image, a text, and plain numbers for page, {', '.join(_BOX)}"
+            f"{name}: expected an image, a text, and whole numbers for page, {', '.join(_BOX)}"
         ) from None
     text, label = label_text(text, name), label_text(row.get("label", ""), name)
     return _Row(name, find_image([path.parent, Path()], image), page, text, label, outline)

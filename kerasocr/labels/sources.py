@@ -70,7 +70,7 @@ def _read_folder(folder: Path, unit: Unit, encoding: str) -> list[Label | Scene]
 
 
 def _page_twin(file: Path) -> Path | None:
-    """Where the same page would lie in PAGE, if this is the ALTO of an export in both formats."""
+    """Return where the PAGE version of this ALTO file would be in an export of both formats."""
     if file.parent.name == "alto":
         return file.parent.with_name("page") / file.name
     if file.name.endswith(".alto.xml"):

@@ -83,6 +83,13 @@ def test_our_own_csv_of_crops_can_be_corrected(cli, scores, crop, tmp_path):
     assert [example.text for example in load_examples([table], "word")] == ["Austin"]
 
 
+def test_a_box_with_a_thousands_separator_is_not_taken_for_a_fraction(cli, tmp_path):
+    content = "image;text;left;top;right;bottom\na.png;Lake;1.070;40;1.170;60\n"
+    (table := tmp_path / "words.csv").write_text(content)
+    status, _, err = cli("eval", table)
+    assert (status, "line 2" in err, "whole numbers" in err) == (1, True, True)
+
+
 def test_the_csv_of_forms_is_refused_with_advice(cli, tmp_path):
     (table := tmp_path / "forms.csv").write_text("image,page,name,confidence\na.png,1,Ito,0.9\n")
     status, _, err = cli("eval", table)
