@@ -1,9 +1,13 @@
 """A Keras model as a graph of the plain TensorFlow operations that every converter knows."""
 
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
 import keras
 import numpy as np
 import tensorflow as tf
-from keras import layers
+from keras import activations, layers
 
 
 def portable_function(model: keras.Model) -> tf.types.experimental.PolymorphicFunction:
@@ -27,31 +31,83 @@ def owner(*functions: tf.types.experimental.ConcreteFunction) -> tf.Module:
     return module
 
 
-def is_recurrent(model: keras.Model) -> bool:
-    return any(isinstance(layer, layers.Bidirectional) for layer in model.layers)
+def is_recurrent(layer: layers.Layer) -> bool:
+    if isinstance(layer, keras.Model):
+        return any(map(is_recurrent, layer.layers))
+    return isinstance(layer, layers.Bidirectional | layers.RNN)
+
+
+class _Call(NamedTuple):
+    """One use of a layer or an operation in a model's graph."""
+
+    operation: Any
+    inputs: list[Any]  # every argument and mask that it is given, flattened
+    output: Any
 
 
 def _portable(model: keras.Model) -> keras.Model:
-    """A model that computes what `model` does at inference."""
-    norms = {
-        id(layer.input): layer
-        for layer in model.layers
-        if isinstance(layer, layers.BatchNormalization)
+    """A model that computes what `model` does at inference.
+
+    A layer is swapped only if its replacement reproduces it exactly. All others are kept.
+    """
+    if isinstance(model, keras.Sequential) and model.built:
+        model = keras.Model(model.inputs[0], model.outputs[0])
+    if not isinstance(model, keras.Function):  # a subclass has no graph to rewrite
+        return model
+    swaps = _swaps(*_calls(model))
+
+    def call(operation: Any, *args: Any, **kwargs: Any) -> Any:
+        if operation in swaps:
+            return swaps[operation](args[0])
+        return operation(*args, **kwargs)
+
+    return _replay(model, call)
+
+
+def _replay(model: keras.Model, call: Callable) -> keras.Model:
+    """Build the model's graph again, with `call` to apply each layer or operation."""
+    uncompiled = keras.Model(model.input, model.output)
+    return keras.models.clone_model(uncompiled, clone_function=lambda old: old, call_function=call)
+
+
+def _calls(model: keras.Model) -> tuple[list[_Call], list[Any]]:
+    """The calls of the model's graph, and the tensors that it returns."""
+    calls = []
+
+    def record(operation: Any, *args: Any, **kwargs: Any) -> Any:
+        output = operation(*args, **kwargs)
+        given = [x for x in keras.tree.flatten((args, kwargs)) if x is not None and x is not False]
+        masks = [mask for x in given if (mask := getattr(x, "_keras_mask", None)) is not None]
+        calls.append(_Call(operation, given + masks, output))
+        return output
+
+    return calls, _replay(model, record).outputs
+
+
+def _swaps(calls: list[_Call], outputs: list[Any]) -> dict[Any, layers.Layer]:
+    """Replacements for layers that are called once, on one tensor, with no mask or state."""
+    times_called = Counter(call.operation for call in calls)
+    times_read = Counter(id(x) for x in (*outputs, *(x for call in calls for x in call.inputs)))
+    simple = [c for c in calls if len(c.inputs) == times_called[c.operation] == 1]
+    sole_readers = {
+        id(c.inputs[0]): c.operation for c in simple if times_read[id(c.inputs[0])] == 1
     }
-    swaps = {}
-    for layer in model.layers:
+
+    swaps: dict[Any, layers.Layer] = {}
+    for layer, _, output in simple:
         if isinstance(layer, keras.Model):
-            swaps[layer.name] = _portable(layer)
-        elif isinstance(layer, layers.Bidirectional):
-            swaps[layer.name] = _Recurrence(layer)
-        elif isinstance(layer, layers.UpSampling2D):
-            swaps[layer.name] = _Doubling()
-        elif type(layer) is layers.Conv2D:
-            norm = norms.get(id(layer.output))
-            swaps[layer.name] = _Convolution(layer, norm)
+            swaps[layer] = _portable(layer)
+        elif _Recurrence.reproduces(layer):
+            swaps[layer] = _Recurrence(layer)
+        elif _Doubling.reproduces(layer):
+            swaps[layer] = _Doubling()
+        elif _Convolution.reproduces(layer):
+            reader = sole_readers.get(id(output))
+            norm = reader if _Convolution.can_fold(layer, reader) else None
+            swaps[layer] = _Convolution(layer, norm)
             if norm:
-                swaps[norm.name] = layers.Identity()
-    return keras.models.clone_model(model, clone_function=lambda old: swaps.get(old.name, old))
+                swaps[norm] = layers.Identity()
+    return swaps
 
 
 class _Convolution(layers.Layer):
@@ -65,19 +121,47 @@ class _Convolution(layers.Layer):
         kernel = layer.kernel.numpy()
         bias = layer.bias.numpy() if layer.use_bias else np.zeros(layer.filters, np.float32)
         if norm:
-            gamma, beta, mean, variance = norm.get_weights()
+            gamma = norm.gamma.numpy() if norm.scale else 1
+            beta = norm.beta.numpy() if norm.center else 0
+            mean, variance = norm.moving_mean.numpy(), norm.moving_variance.numpy()
             gain = gamma / np.sqrt(variance + norm.epsilon)
             kernel, bias = kernel * gain, (bias - mean) * gain + beta
-        self._kernel, self._bias = kernel, bias
+        self._kernel, self._bias, self._activation = kernel, bias, layer.activation
         self._strides, self._padding = layer.strides, layer.padding.upper()
+
+    @staticmethod
+    def reproduces(layer: Any) -> bool:
+        return (
+            type(layer) is layers.Conv2D
+            and layer.data_format == "channels_last"
+            and tuple(layer.dilation_rate) == (1, 1)
+            and layer.groups == 1
+        )
+
+    @staticmethod
+    def can_fold(layer: layers.Conv2D, norm: Any) -> bool:
+        return (
+            type(norm) is layers.BatchNormalization
+            and norm.axis in (-1, 3)
+            and layer.activation is activations.linear
+        )
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
         x = tf.nn.conv2d(x, self._kernel, self._strides, self._padding)
-        return tf.nn.bias_add(x, self._bias)
+        return self._activation(tf.nn.bias_add(x, self._bias))
 
 
 class _Doubling(layers.Layer):
     """Bilinear doubling as a convolution. LiteRT has no fast kernel to resize to a free size."""
+
+    @staticmethod
+    def reproduces(layer: Any) -> bool:
+        return (
+            type(layer) is layers.UpSampling2D
+            and layer.data_format == "channels_last"
+            and tuple(layer.size) == (2, 2)
+            and layer.interpolation == "bilinear"
+        )
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
         taps = np.array([(0.25, 0.75, 0), (0, 0.75, 0.25)], np.float32)  # for even and odd places
@@ -99,6 +183,20 @@ class _Recurrence(layers.Layer):
         super().__init__()
         self.cells = [layer.forward_layer.cell, layer.backward_layer.cell]
         self._units = layer.forward_layer.units
+
+    @staticmethod
+    def reproduces(layer: Any) -> bool:
+        if type(layer) is not layers.Bidirectional or layer.merge_mode != "concat":
+            return False
+        return all(
+            type(lstm) is layers.LSTM
+            and (lstm.units, lstm.go_backwards) == (layer.forward_layer.units, backwards)
+            and (lstm.activation, lstm.recurrent_activation)
+            == (activations.tanh, activations.sigmoid)
+            and (lstm.use_bias and lstm.return_sequences)
+            and not (lstm.return_state or lstm.stateful)
+            for lstm, backwards in ((layer.forward_layer, False), (layer.backward_layer, True))
+        )
 
     def compute_output_shape(self, shape: tuple) -> tuple:
         return (*shape[:2], 2 * self._units)
