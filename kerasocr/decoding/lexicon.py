@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from pathlib import Path
 
+from kerasocr.decoding.name_table import read_names
 from kerasocr.errors import InputError
-from kerasocr.files import read_text
 from kerasocr.text import normalise
 
 FULL_LENGTH = 4  # letters; a shorter entry often matches by chance, so it earns less
@@ -32,8 +32,8 @@ class Lexicon:
 
     @classmethod
     def load(cls, path: str | Path) -> "Lexicon":
-        """Read a UTF-8 file with one entry a line."""
-        lexicon = cls(read_text(path).splitlines())
+        """Read a UTF-8 file with one entry per line, or a table with a column of names."""
+        lexicon = cls(entry.name for entry in read_names(path))
         if not lexicon._words:
             raise InputError(f"{path}: holds no words")
         return lexicon
