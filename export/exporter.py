@@ -18,6 +18,7 @@ from kerasocr.export.samples import Samples
 from kerasocr.export.savedmodel import write_saved_model
 from kerasocr.export.tflite import convert_float, convert_int8
 from kerasocr.files import require_new, staged
+from kerasocr.redaction import redact_text
 from kerasocr.training import networks
 
 DESCRIPTION = "kerasocr.json"  # its name in a .tflite file's archive, or in ONNX's metadata
@@ -116,6 +117,6 @@ def _with_archive(model: bytes, about: str) -> bytes:
 def _write_card(source: Bundle, folder: Path, options: Options, tables: str) -> None:
     """The check, and then the bundle's own card, whose credits must travel with the weights."""
     card = source.path / CARD
-    original = card.read_text("utf-8") if card.is_file() else ""
+    original = redact_text(card.read_text("utf-8")) if card.is_file() else ""
     title = f"# Export to {options.format}, in {options.precision}"
     (folder / CARD).write_text(f"{title}\n\n{tables}\n\n{original}", "utf-8")

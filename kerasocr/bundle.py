@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 from kerasocr.config import DetectorConfig, RecogniserConfig
 from kerasocr.decoding import Calibration, DecoderSettings, NGram
 from kerasocr.errors import InputError
+from kerasocr.redaction import redact_command, redact_text
 
 FORMAT = 2  # format 1 lacks only fields that have defaults
 PRESETS = Path(__file__).parent / "presets"
@@ -106,13 +107,18 @@ class Bundle:
         return build(cls, stored | nested)
 
     def save(self) -> "Bundle":
-        """Write the config, with a checksum of each data file that the folder holds."""
+        """Write the config, with a checksum of each data file that the folder holds.
+
+        Absolute paths in its commands and credits are cut down to their last name.
+        """
         checksums = {
             file.relative_to(self.path).as_posix(): zlib.crc32(file.read_bytes())
             for file in sorted(self.path.rglob("*"))
             if file.is_file() and file.name not in (CONFIG, CARD)
         }
-        saved = replace(self, checksums=checksums)
+        runs = tuple(replace(run, command=redact_command(run.command)) for run in self.runs)
+        credits = tuple(map(redact_text, self.credits))
+        saved = replace(self, checksums=checksums, runs=runs, credits=credits)
         stored = {"format": FORMAT} | asdict(saved)
         del stored["path"]
         (self.path / CONFIG).write_text(json.dumps(stored, ensure_ascii=False, indent=1), "utf-8")
@@ -127,10 +133,14 @@ class Bundle:
 
     def file(self, name: str) -> Path:
         """The path of one of its files, once that is known to be whole."""
+        self._contents(name)
+        return self.path / name
+
+    def _contents(self, name: str) -> bytes:
         path = self.path / name
-        if not path.is_file() or zlib.crc32(path.read_bytes()) != self.checksums.get(name):
-            raise InputError(f"{path}: missing or damaged")
-        return path
+        if path.is_file() and zlib.crc32(data := path.read_bytes()) == self.checksums.get(name):
+            return data
+        raise InputError(f"{path}: missing or damaged")
 
     def network(self, part: Part) -> Path:
         """The file that runs this part, in whichever format the folder holds."""
@@ -150,4 +160,5 @@ class Bundle:
         return self.file(names[0])
 
     def ngram(self) -> NGram | None:
-        return NGram.load(self.file(NGRAM)) if NGRAM in self else None
+        """Read, not mapped: Windows refuses to rename or remove a folder with a mapped file."""
+        return NGram(self._contents(NGRAM), str(self.path / NGRAM)) if NGRAM in self else None

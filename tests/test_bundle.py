@@ -42,6 +42,14 @@ def test_a_stored_bundle_opens_whole(letter, tmp_path, format, config):
     assert Reader(bundle.path).read(letter("Lake")).width == letter("Lake").width
 
 
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="lists mapped files only on Linux")
+def test_a_bundle_in_use_has_no_file_mapped(copy):
+    """Training renames such a folder, and exporting removes one. Windows would refuse both."""
+    ngram = Bundle.open(copy).ngram()
+    assert str(copy) not in Path("/proc/self/maps").read_text()
+    assert ngram.score("Lake") > ngram.score("ekaL")
+
+
 def test_a_newer_format_is_refused(copy):
     (copy / "config.json").write_text(json.dumps({"format": FORMAT + 1}))
     with pytest.raises(InputError, match="upgrade kerasocr"):

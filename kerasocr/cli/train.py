@@ -40,6 +40,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         **labels,
         help="others, to score and calibrate on (default: a fifth of --data)",
     )
+    add(
+        "--public-labels",
+        action="store_true",
+        help="--data holds nothing private, so the n-gram may learn its names and numbers",
+    )
     add("--encoding", default="utf-8", help="of label tables and .gt.txt files (default: utf-8)")
     add(
         "--styled-share",
@@ -56,7 +61,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="times to use each batch, if the GPU waits for data",
     )
     add("--learning-rate", metavar="R", type=amount, help="default: 0.004, or far less with --from")
-    add("--precision", choices=("float32", "mixed_bfloat16"), help="default: mixed on a GPU")
+    add(
+        "--precision",
+        choices=("float32", "mixed_bfloat16"),
+        help="default: mixed if the GPU has it",
+    )
     add("--credits", metavar="FILE", type=Path, help="your data's sources for the card, one a line")
     options.add_generator_options(parser)
 
@@ -73,29 +82,27 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _job(args: argparse.Namespace) -> "Job":
-    from kerasocr.bundle import PRESETS, Bundle
+    from kerasocr.bundle import Bundle
     from kerasocr.decoding import NGram
     from kerasocr.training.job import Job
 
     require_new(args.output)
-    minutes = (3 if args.data else 60) if args.minutes is None else args.minutes
-    if not (minutes or args.steps) and (args.data or not args.start):
+    if args.minutes == 0 and not args.steps and (args.data or not args.start):
         raise InputError("--minutes 0 only converts and calibrates: it needs --from, and no --data")
     recipe = _recipe(args)
-    preset = recipe.family.preset
-    base = args.base or args.start or ((PRESETS / preset).is_dir() and preset)
     data, validation = _real_crops(args, recipe)
     names = "steps", "style", "styled_share", "seed", "workers", "batch", "echo", "learning_rate"
     return Job(
         recipe,
         _generator(args, recipe),
         args.output,
-        minutes,
+        args.minutes,
         start=args.start and Bundle.open(args.start),
-        base=Bundle.open(base) if base else None,
+        base=Bundle.open(args.base) if args.base else None,
         ngram=args.ngram and NGram.load(args.ngram),
         data=data,
         validation=validation,
+        public_labels=args.public_labels,
         precision=args.precision,
         credits=tuple(read_text(args.credits).splitlines()) if args.credits else (),
         command=args.command_line,

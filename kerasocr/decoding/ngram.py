@@ -1,4 +1,4 @@
-"""A character n-gram that scores and samples straight from its memory-mapped file."""
+"""A character n-gram that scores and samples straight from the bytes of its file."""
 
 import math
 import mmap

@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from kerasocr.config import POSITIONS, RecogniserConfig
 from kerasocr.data_gen.batches import frames_needed
 from kerasocr.data_gen.samples import Crop
-from kerasocr.decoding import NGram, kneser_ney, mixing
+from kerasocr.decoding import NGram, common_text, kneser_ney, mixing
 from kerasocr.errors import InputError, listing
 from kerasocr.labels import Example
 from kerasocr.metrics import fold
@@ -86,7 +86,13 @@ def likenesses(old: Recogniser, characters: str, crops: Iterable[Crop]) -> list[
 
 def adapted(ngram: NGram, job: Job) -> NGram:
     """Mix in the words of a new script, at their share of the training, and then the labels."""
-    for texts, weight in (job.new_script, ([crop.text for crop in job.data], _LABELS_WEIGHT)):
-        if any(texts):
-            ngram = mixing.mix(ngram, kneser_ney.train(texts, _ORDER, _MAX_BYTES), weight)
-    return ngram
+    words, share = job.new_script
+    if any(words):
+        ngram = mixing.mix(ngram, kneser_ney.train(words, _ORDER, _MAX_BYTES), share)
+    labels = [crop.text for crop in job.data]
+    own: NGram | None
+    if job.public_labels and any(labels):
+        own = kneser_ney.train(labels, _ORDER, _MAX_BYTES)
+    else:
+        own = common_text.train(labels, _ORDER, ngram)
+    return mixing.mix(ngram, own, _LABELS_WEIGHT) if own else ngram

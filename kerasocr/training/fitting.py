@@ -13,9 +13,9 @@ from kerasocr.bundle import Part, Run
 from kerasocr.data_gen.batches import Batch, echoed
 from kerasocr.data_gen.workers import Supply, generate
 from kerasocr.models.devices import accelerator
+from kerasocr.models.muon import ConvMuon
 from kerasocr.training.card import source_commit
 from kerasocr.training.cluster import Cluster, join
-from kerasocr.training.muon import Muon
 from kerasocr.training.progress import Budget, Checkpoint, Progress
 
 _STEPS_AN_EPOCH = 50
@@ -49,8 +49,7 @@ class Feed:
 def fit(lesson: Lesson, feed: Feed, rate: float) -> None:
     """Train, or carry on from the lesson's checkpoint."""
     model, checkpoint = lesson.model, lesson.checkpoint
-    optimiser = Muon(weight_decay=0.05, beta_2=0.99, global_clipnorm=5)
-    optimiser.exclude_from_weight_decay(var_names=["gamma", "beta", "bias"])
+    optimiser = ConvMuon(weight_decay=0.05, beta_2=0.99, global_clipnorm=5)
     model.compile(optimiser, lesson.loss, auto_scale_loss=False)
     optimiser.build(model.trainable_variables)
     if checkpoint.path.exists():

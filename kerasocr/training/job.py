@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from kerasocr.bundle import Bundle
+from kerasocr.bundle import PRESETS, Bundle
 from kerasocr.data_gen.maps.words import MapWords
 from kerasocr.data_gen.samples import Crop
 from kerasocr.decoding import NGram
@@ -13,18 +14,25 @@ from kerasocr.training.recipes import Recipe
 # With --from. The full rate undoes more than a short run can mend.
 _GENTLE_RATE, _DATA_RATE, _NEW_SCRIPT_RATE = 1e-4, 2e-4, 1e-3
 _GIVEN_STYLE_SHARE = 0.25
+_MINUTES, _MINUTES_WITH_DATA = 60, 3
 _MUCH = 0.1  # of the generated words
 
 
 @dataclass(frozen=True)
 class Job:
+    """What to train, on what, and where to write it. The defaults are those of `kerasocr train`.
+
+    train(Job(RECIPES["maps"], MapWords(), Path("my-maps"), start=Bundle.open("maps")))
+    """
+
     recipe: Recipe
     generator: Callable  # of crops for a recogniser, of scenes for a detector
     output: Path
-    minutes: float = 60
+    minutes: float | None = None  # by default 60, or 3 with `data`
     steps: int | None = None  # a budget in place of `minutes`, which makes a run repeatable
     start: Bundle | None = None  # gives the weights to begin with
-    base: Bundle | None = None  # gives the other network and the n-gram
+    # Gives the other network and the n-gram: by default `start`, or else the recipe's preset.
+    base: Bundle | Literal[False] | None = None  # False for neither
     ngram: NGram | None = None
     data: Sequence[Crop] = ()  # real crops to train on, mixed with generated ones
     validation: Sequence[Crop] = ()  # real crops to judge by; by default a fifth of `data`
@@ -39,6 +47,15 @@ class Job:
     precision: str | None = None
     credits: tuple[str, ...] = ()
     command: str = ""  # for the model card
+    public_labels: bool = False  # lets the n-gram learn all of `data`, with names and numbers
+
+    def __post_init__(self) -> None:
+        if self.minutes is None:
+            object.__setattr__(self, "minutes", _MINUTES_WITH_DATA if self.data else _MINUTES)
+        if self.base is None:
+            preset = self.recipe.family.preset
+            base = self.start or (Bundle.open(preset) if (PRESETS / preset).is_dir() else None)
+            object.__setattr__(self, "base", base)
 
     @property
     def new_script(self) -> tuple[Sequence[str], float]:

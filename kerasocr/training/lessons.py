@@ -44,7 +44,7 @@ def plan(
     """The lessons of a run. Each is to be learnt before the next is asked for."""
     if not (job.minutes or job.steps):
         return
-    recipe, config, budget = job.recipe, bundle.recogniser, Budget(job.minutes, job.steps)
+    recipe, config, budget = job.recipe, bundle.recogniser, Budget(job.minutes or 0, job.steps)
     checkpoint = Checkpoint(job.run_folder / "checkpoint.npz", _identity(job, bundle))
     if recipe.part == "detector":
         size = _batch_size(job, recipe.width)

@@ -95,13 +95,14 @@ class Progress(keras.callbacks.Callback):
 
     def on_train_batch_begin(self, batch: int, logs: dict | None = None) -> None:
         run, now = self._checkpoint, time.monotonic()
+        ahead = 1 - self._budget.spent(run)  # with this step, so that the last has a rate too
         if run.steps > self._first_step + 1:
             run.seconds += now - self._last_time
         self._last_time, steps_done = now, run.steps
         run.steps += 1
         left = 1 - self._budget.spent(run)
         if (steps_done - self._first_step) % _STEPS_A_TICK == 0 or left <= 0:
-            share = min((steps_done + _STEPS_A_TICK) / _WARM_UP_STEPS, 1, max(0, left) / _DECAY)
+            share = min((steps_done + _STEPS_A_TICK) / _WARM_UP_STEPS, 1, ahead / _DECAY)
             self.model.optimizer.learning_rate = self._peak_rate * share
             self.model.stop_training = left <= 0
             self._bar.update(round(_TICKS * (1 - max(0, left))) - self._bar.n)

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import keras
 import numpy as np
@@ -43,7 +43,8 @@ def learn_style(
     keras.utils.set_random_seed(seed)
     chunks = (critic.describe(chunk)[1] for chunk in np.array_split(crops, -(-len(crops) // 16)))
     grams = [np.concatenate(parts) for parts in zip(*chunks, strict=True)]
-    style = Style(build_painter(), _codes(grams), sources)
+    names = [PureWindowsPath(source).name for source in sources]  # splits at either kind of slash
+    style = Style(build_painter(), _codes(grams), names)
     layers = WordLayers(MapWords(), _PAIRS, _WIDTH)
 
     def batches(rng: np.random.Generator) -> tuple:

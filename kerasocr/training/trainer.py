@@ -11,13 +11,13 @@ from pathlib import Path
 import keras
 
 from kerasocr import models
-from kerasocr.bundle import CONFIG, NGRAM, Bundle, Part, Run, network_name, weights_name
+from kerasocr.bundle import NGRAM, Bundle, Part, Run, network_name, weights_name
 from kerasocr.data_gen.samples import Crop
 from kerasocr.data_gen.style.painter import SHIPPED, Style
 from kerasocr.data_gen.workers import seeded
 from kerasocr.errors import InputError
 from kerasocr.files import require_new, staged
-from kerasocr.models.devices import accelerator
+from kerasocr.models.devices import default_precision
 from kerasocr.preprocess import prepare
 from kerasocr.training import adaptation, cluster, lessons, networks, tuning
 from kerasocr.training.card import write_card
@@ -66,7 +66,7 @@ def train(job: Job) -> Bundle | None:
 
 def _plan(job: Job) -> Bundle:
     """The new bundle's description: the trained part from `start`, and the rest from `base`."""
-    family, part, start, base = job.recipe.family, job.recipe.part, job.start, job.base
+    family, part, start, base = job.recipe.family, job.recipe.part, job.start, job.base or None
     for given in filter(None, (start, base)):
         if given.unit != family.unit:
             raise InputError(
@@ -103,9 +103,7 @@ def _fit(
     feed = Feed(job.seed, job.workers, job.echo, job.distinct_batches, place)
     style = Style.load(job.style or SHIPPED) if job.share_to_style else None
     with place.scope():
-        with networks.precision(
-            job.precision or ("mixed_bfloat16" if accelerator() else "float32")
-        ):
+        with networks.precision(job.precision or default_precision()):
             model = networks.build(bundle, job.recipe.part)
         if start:
             model.set_weights(start)
@@ -178,9 +176,9 @@ def _set_aside(job: Job, folder: Path, start: Bundle) -> None:
     aside = Path(tempfile.mkdtemp(prefix="worse-", dir=job.run_folder))
     folder.replace(aside)
     folder.mkdir()
-    for name in (*start.checksums, CONFIG):
+    for name in start.checksums:
         shutil.copyfile(start.path / name, folder / name)
-    write_card(replace(start, path=folder), job.output.name)
+    write_card(replace(start, path=folder).save(), job.output.name)
     print(
         f"training made it worse, so {job.output} is a copy of {start.path}; "
         f"the trained model is {aside}",

@@ -26,6 +26,7 @@ def job():
 
     def job(recipe, generator, output, **more):
         tiny = replace(RECIPES[recipe], family=TINY, width=128)
-        return Job(tiny, generator, output, **{"steps": 12, "workers": 0, "batch": 4} | more)
+        options = {"steps": 12, "workers": 0, "batch": 4, "base": False} | more
+        return Job(tiny, generator, output, **options)
 
     return job

@@ -36,7 +36,7 @@ def test_a_network_fits_saves_loads_reads_and_converts(name, words, tmp_path, mo
     generator = words
     if recipe.family.unit == "line":
         generator = HandwrittenLines(alphabet=config.alphabet, max_length=4)
-    trainer.train(Job(recipe, generator, tmp_path / name, steps=8, batch=2, workers=0))
+    trainer.train(Job(recipe, generator, tmp_path / name, steps=8, base=False, batch=2, workers=0))
 
     bundle = Bundle.open(tmp_path / name)
     assert bundle.recogniser == config

@@ -48,6 +48,8 @@ def test_it_learns_a_new_character_and_keeps_the_rest(cli, labels, letter, tmp_p
     bundle, reader = Bundle.open(tmp_path / "new"), Reader(tmp_path / "new")
     assert bundle.recogniser.alphabet == MAPS.recogniser.alphabet + "#"
     assert bundle.ngram().score("Creek#") > Bundle.open("maps").ngram().score("Creek#")
+    assert "--data labels.csv" in bundle.runs[-1].command
+    assert not [f for f in bundle.path.iterdir() if bytes(tmp_path) in f.read_bytes()]
     assert reader.read(letter("Pond#"), crop=True).text == "Pond#"
     assert reader.read(letter("Chicago 1902")).text.split() == ["Chicago", "1902"]
 

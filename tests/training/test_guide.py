@@ -8,3 +8,4 @@ def test_the_examples_of_the_keras_guide_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(compile("\n".join(examples), guide, "exec"), {})
     assert (tmp_path / "curved" / "recogniser.tflite").exists()
+    assert (tmp_path / "curved" / "detector.tflite").exists()

@@ -8,8 +8,7 @@ import pytest
 from kerasocr import models
 from kerasocr.data_gen.batches import CropBatches
 from kerasocr.data_gen.pipeline import dataset
-from kerasocr.models import blocks
-from kerasocr.training.muon import Muon
+from kerasocr.models import blocks, devices
 from kerasocr.training.recipes import MAPS
 
 SMALL = replace(
@@ -50,9 +49,41 @@ def test_a_packed_crop_gives_what_it_gives_alone():
 def test_muon_steps_a_kernel_along_its_gradients_polar_factor():
     gradient = np.random.default_rng(0).normal(size=(3, 3, 8, 24)).astype(np.float32)
     kernel = keras.Variable(np.zeros_like(gradient))
-    Muon(learning_rate=1.0).apply([keras.ops.convert_to_tensor(gradient)], [kernel])
+    models.ConvMuon(learning_rate=1.0).apply([keras.ops.convert_to_tensor(gradient)], [kernel])
     u, _, v = np.linalg.svd(gradient.reshape(72, 24), full_matrices=False)
     assert np.corrcoef(-kernel.numpy().ravel(), (u @ v).ravel())[0, 1] > 0.97
+
+
+def test_a_keras_checkpoint_carries_on_as_the_model_does(tmp_path):
+    body = [keras.layers.Conv2D(16, 3), keras.layers.BatchNormalization()]
+    model = keras.Sequential([keras.Input((3, 3, 16)), *body])
+    model.compile(models.ConvMuon(0.1, weight_decay=0.5), "mse")
+    rng = np.random.default_rng(0)
+    batch = rng.normal(size=(4, 3, 3, 16)), rng.normal(size=(4, 1, 1, 16))
+    model.train_on_batch(*batch)
+    model.save(tmp_path / "own.keras")
+    loaded = keras.saving.load_model(tmp_path / "own.keras")
+    for each in (model, loaded):
+        each.train_on_batch(*batch)
+    for got, wanted in zip(loaded.get_weights(), model.get_weights(), strict=True):
+        np.testing.assert_allclose(got, wanted, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("cards", "precision"),
+    [
+        ([], "float32"),
+        ([(7, 5)], "float32"),
+        ([(9, 0), (7, 0)], "float32"),
+        ([(8, 0), (12, 0)], "mixed_bfloat16"),
+    ],
+)
+def test_bfloat16_is_chosen_only_if_every_card_has_it(cards, precision, monkeypatch):
+    monkeypatch.setattr("tensorflow.config.get_visible_devices", lambda kind: cards)
+    monkeypatch.setattr(
+        "tensorflow.config.experimental.get_device_details", lambda c: {"compute_capability": c}
+    )
+    assert devices.default_precision() == precision
 
 
 def test_the_dataset_feeds_a_users_own_fit(words, tmp_path):

@@ -1,8 +1,11 @@
+import itertools
 import os
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +15,10 @@ from kerasocr import InputError, Reader
 from kerasocr.bundle import Bundle
 from kerasocr.data_gen.maps.sheets import MapSheets
 from kerasocr.data_gen.samples import Crop
-from kerasocr.training import trainer
+from kerasocr.training import progress, trainer
+from kerasocr.training.job import Job
+from kerasocr.training.progress import Budget, Checkpoint
+from kerasocr.training.recipes import RECIPES
 
 
 def test_a_killed_run_resumes_and_leaves_no_half_bundle(job, words, letter, tmp_path, monkeypatch):
@@ -40,6 +46,33 @@ def test_a_killed_run_resumes_and_leaves_no_half_bundle(job, words, letter, tmp_
     )
     with pytest.raises(InputError, match="--crops"):
         Reader(bundle.path).read(letter("Lake"))
+
+
+def test_a_job_has_the_defaults_of_the_command(words, tmp_path):
+    new = partial(Job, RECIPES["maps"], words, tmp_path)
+    preset = Bundle.open("maps")
+    own = replace(preset, path=tmp_path)
+    assert (new().base, new(start=own).base, new(start=own, base=preset).base) == (
+        preset,
+        own,
+        preset,
+    )
+    data = [Crop(np.zeros((1, 1), np.uint8), "a")]
+    assert (new().minutes, new(data=data).minutes, new(minutes=0).minutes) == (60, 3, 0)
+
+
+@pytest.mark.parametrize("budget", [Budget(0, 1), Budget(0, 11), Budget(0, 300), Budget(1)])
+def test_every_step_has_a_rate(budget, tmp_path, monkeypatch):
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=itertools.count().__next__))
+    callback = progress.Progress(budget, 1.0, Checkpoint(tmp_path, ""), None, None)
+    callback.set_model(model := SimpleNamespace(optimizer=SimpleNamespace(), stop_training=False))
+    rates = []
+    while not model.stop_training:
+        callback.on_train_batch_begin(len(rates))
+        rates.append(model.optimizer.learning_rate)
+    assert len(rates) == (budget.steps or 62)  # a second each, and two that compile
+    assert min(rates) > 0
+    assert rates[-1] < 0.2
 
 
 def test_a_new_detector_joins_its_bases_recogniser(job, words, letter, tmp_path):

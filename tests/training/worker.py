@@ -51,5 +51,5 @@ progress.Progress.on_train_batch_begin, progress._CHECKPOINT_SECONDS = step, 0
 recipe = RECIPES["maps"]
 config = replace(recipe.family.recogniser, widths=(8, 16), depths=(0, 0), sequence_depth=0)
 recipe = replace(recipe, family=replace(recipe.family, recogniser=config), width=128)
-job = Job(recipe, generator, output, steps=80, batch=4, workers=0)
+job = Job(recipe, generator, output, steps=80, base=False, batch=4, workers=0)
 trainer.train(job)

@@ -13,8 +13,19 @@ _QUINTIC = 3.4445, -4.7750, 2.0315
 _MIN_SIDE = 16  # thinner kernels, like other layers and the classifier, are left to AdamW
 
 
-class Muon(keras.optimizers.AdamW):
-    """Steps each kernel along its orthogonalised momentum, at the size of an AdamW step."""
+@keras.saving.register_keras_serializable("kerasocr")
+class ConvMuon(keras.optimizers.AdamW):
+    """Steps each kernel along its orthogonalised momentum, at the size of an AdamW step.
+
+    It takes the arguments of `keras.optimizers.AdamW`. Biases and norms have no weight decay.
+
+        model.compile(ConvMuon(learning_rate=4e-3, weight_decay=0.05), ctc_loss)
+    """
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # Keras does not save exclusions, so a loaded optimiser must make them again.
+        self.exclude_from_weight_decay(var_names=["gamma", "beta", "bias"])
 
     def build(self, variables: list[Any]) -> None:
         if self.built:
