@@ -73,7 +73,7 @@ def _estimate(counts: dict[Gram, int], general: NGram, learnt: set[str]) -> stor
     characters = "".join(sorted({*general.characters, *learnt}))
     symbols = {token: i for i, token in enumerate([*MARKERS, *characters])}
     longer = (gram for gram in counts if len(gram) > 1)
-    grams = [(token,) for token in symbols]
+    grams: list[Gram] = [(token,) for token in symbols]
     grams += sorted(longer, key=lambda gram: (len(gram), [symbols[token] for token in gram]))
 
     predicted = (gram for gram in grams if gram in counts and gram != (MARKERS[START],))

@@ -78,11 +78,10 @@ def read_names(path: str | Path) -> list[Entry]:
 
 def _rows(path: str | Path, text: str, separator: str, strict: bool = False) -> Iterator[_Row]:
     """The rows that are not empty. Only `strict` reading refuses a quote that is never closed."""
-    quoting = csv.QUOTE_NONE if separator == "|" else csv.QUOTE_MINIMAL  # no spreadsheet writes |
     reader = csv.reader(
         io.StringIO(text),
         delimiter=separator,
-        quoting=quoting,
+        quoting=csv.QUOTE_NONE if separator == "|" else csv.QUOTE_MINIMAL,
         skipinitialspace=True,
         strict=strict,
     )
