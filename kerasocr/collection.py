@@ -1,17 +1,19 @@
 """One result an input in an output folder, so that a run can be stopped and taken up again."""
 
 import json
+import os
 import shutil
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from kerasocr import formats
-from kerasocr.files import staged, walk
+from kerasocr.files import copy_permissions, side_files, staged, walk
 from kerasocr.formats import FORMATS
 from kerasocr.results import Page
 
@@ -20,7 +22,9 @@ STAMPS = ".kerasocr-stamps"  # a line for each result ever written: [its name, *
 
 
 class Stamp(NamedTuple):
-    origin: list[Any] | None  # the scan's size and time, and the settings that it was read with
+    # The scan's size and time, and checksums of the settings and of the side files. Version 0.3
+    # did not record the last.
+    origin: list[Any] | None
     checksum: int  # of the result as it was written
 
 
@@ -32,6 +36,7 @@ class Job:
     format: str
     origin: list[Any] | None  # as a stamp would have it now; None if the scan is gone
     stamp: Stamp | None  # from an earlier run
+    side_files: Sequence[Path] = ()  # other than the scan, the files that the result depends on
 
     @property
     def path(self) -> Path:
@@ -49,8 +54,14 @@ class Job:
     @property
     def done(self) -> bool:
         """Whether it has a result, and nothing shows that to be out of date."""
-        changed = self.origin and self.stamp and self.origin != self.stamp.origin
-        return self.result is not None and not changed
+        if (result := self.result) is None:
+            return False
+        if not (self.origin and self.stamp):
+            return True
+        if self.stamp.origin == self.origin[:-1]:  # version 0.3, so go by the side files' times
+            written = result.stat().st_mtime_ns
+            return all(file.stat().st_mtime_ns <= written for file in self.side_files)
+        return self.stamp.origin == self.origin
 
     @property
     def edited(self) -> bool:
@@ -69,6 +80,7 @@ class Job:
                 for page in chain(first, pages):
                     name = f"{page.number:04}{FORMATS[self.format].suffix}"
                     formats.save([page], scratch / name, self.format)
+                copy_permissions(self.pages_folder, scratch)
                 shutil.rmtree(self.pages_folder, ignore_errors=True)
             self.path.unlink(missing_ok=True)
         _append(self.folder / STAMPS, [[self.path.name, self.origin, checksum(result)]])
@@ -82,10 +94,17 @@ def checksum(path: Path) -> int:
     return total
 
 
-def plan(sources: Iterable[Path], folder: str | Path, format: str, settings: str = "") -> list[Job]:
+def plan(
+    sources: Iterable[Path],
+    folder: str | Path,
+    format: str,
+    settings: str = "",
+    blank: Path | None = None,
+) -> list[Job]:
     """A job for each input. An input keeps its name in this folder from one run to the next.
 
-    A result is out of date once its scan or `settings` have changed.
+    A result is out of date once its scan, the scan's side files, `settings` or `blank`, the
+    picture of a blank form, have changed.
     """
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
@@ -95,21 +114,24 @@ def plan(sources: Iterable[Path], folder: str | Path, format: str, settings: str
     paths = [p for p in inputs if not (p.name.endswith(overlay) and p.is_relative_to(home))]
     stems = _claim(paths, folder)
     stamps = {name: Stamp(*stamp) for name, *stamp in _records(folder / STAMPS)}
-    jobs = []
+    beside, jobs = side_files(paths), []
+    checksum_once = cache(checksum)
     for path in paths:
         stem = stems[str(path)]
         stamp = stamps.get(_names(stem, format)[0])
-        jobs.append(Job(inputs[path], folder, stem, format, _origin(path, settings), stamp))
+        sides = [file for file in (*beside[path], blank) if file and os.access(file, os.R_OK)]
+        origin = _origin(path, settings, [checksum_once(file) for file in sides])
+        jobs.append(Job(inputs[path], folder, stem, format, origin, stamp, sides))
     return jobs
 
 
-def _origin(scan: Path, settings: str) -> list[Any] | None:
+def _origin(scan: Path, settings: str, sides: list[int]) -> list[Any] | None:
     """By size and time, since a restart should not have to read terabytes of scans."""
     try:
         status = scan.stat()
     except OSError:
         return None
-    return [status.st_size, status.st_mtime_ns, zlib.crc32(settings.encode())]
+    return [status.st_size, status.st_mtime_ns, zlib.crc32(settings.encode()), sides]
 
 
 def _claim(paths: list[Path], folder: Path) -> dict[str, str]:

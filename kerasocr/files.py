@@ -3,13 +3,17 @@
 import gzip
 import os
 import shutil
+import stat
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kerasocr.errors import InputError
+
+_ACCESS_LIST = "system.posix_acl_access"
 
 
 def read_text(path: str | Path, encoding: str | None = None) -> str:
@@ -32,26 +36,111 @@ def read_text(path: str | Path, encoding: str | None = None) -> str:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def walk(folder: Path) -> list[Path]:
-    """The files below a folder, in sorted order, without hidden ones."""
+def is_pipe(path: str | os.PathLike[str]) -> bool:
+    """Whether a path is a named pipe, or one such as /dev/stdin that the shell has connected."""
+    try:
+        return stat.S_ISFIFO(os.stat(path).st_mode)  # noqa: PTH116, as making a Path is slow
+    except (OSError, ValueError):
+        return False
+
+
+def walk(folder: Path, unopened: Callable[[Path], object] | None = None) -> list[Path]:
+    """The files below a folder, in sorted order, without hidden ones.
+
+    Links to folders are followed, and each folder is listed once. A folder that cannot be listed
+    is passed to `unopened`, or else is an error. So is a broken link that may have been a folder.
+    """
     found: list[Path] = []
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += (Path(parent, name) for name in files if not name.startswith("."))
+    seen = set(folder.resolve().parents)  # a link upwards would bring in the folder's neighbours
+    waiting = deque([folder])
+    while waiting:
+        parent = waiting.popleft()
+        try:
+            if (real := parent.resolve()) in seen:
+                continue
+            seen.add(real)
+            with os.scandir(parent) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except (OSError, RuntimeError) as error:  # RuntimeError is a loop of links
+            if unopened is None:
+                raise InputError(f"{parent}: {getattr(error, 'strerror', error)}") from None
+            unopened(parent)
+            continue
+        for entry in (entry for entry in entries if not entry.name.startswith(".")):
+            path = parent / entry.name
+            if entry.is_dir(follow_symlinks=False):
+                waiting.appendleft(path)  # before links, so that a folder goes by its own name
+            elif entry.is_symlink() and _may_be_folder(path):
+                waiting.append(path)
+            elif entry.is_symlink() or entry.is_file():
+                found.append(path)
     return sorted(found, key=lambda file: file.parts)
+
+
+def _may_be_folder(link: Path) -> bool:
+    try:
+        return stat.S_ISDIR(link.stat().st_mode)
+    except OSError:
+        return not link.suffix
+
+
+def side_files(scans: Iterable[Path]) -> dict[Path, list[Path]]:
+    """For each scan, the files beside it that georeference or mask it.
+
+    These are world files, .prj, MapInfo .tab, QGIS .points, and GDAL's .aux.xml and .msk.
+    Each folder is listed once, however many of the scans it holds.
+    """
+    listings: dict[Path, dict[str, Path]] = {}
+    found = {}
+    for scan in scans:
+        if (listing := listings.get(folder := scan.parent)) is None:
+            listing = listings[folder] = {}
+            with suppress(OSError):
+                listing.update((path.name.lower(), path) for path in folder.iterdir())
+        name, stem, suffix = scan.name.lower(), scan.stem.lower(), scan.suffix.lower()
+        world = f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld"
+        names = [stem + ending for ending in (*world, ".prj", ".tab", ".points")]
+        names += (name + ending for ending in (".points", ".aux.xml", ".msk"))
+        found[scan] = [listing[name] for name in names if name in listing]
+    return found
 
 
 @contextmanager
 def staged(path: str | Path) -> Iterator[Path]:
-    """Yield a scratch path for a file or folder, and move it to `path` once the block succeeds."""
+    """Yield a scratch path for a file or folder, and move it to `path` once the block succeeds.
+
+    What it replaces passes on its permissions, and its owner and group as far as that is allowed.
+    """
     path = Path(path).resolve()  # a link keeps pointing at the result
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=".kerasocr-", dir=path.parent))
     try:
         yield scratch / path.name
+        copy_permissions(path, scratch / path.name)
         (scratch / path.name).replace(path)
     finally:
         shutil.rmtree(scratch)
+
+
+def copy_permissions(old: Path, new: Path) -> None:
+    """Give `new` the permissions of `old`, if that exists, and so too for the files in a folder."""
+    if not old.exists() or old.is_dir() != new.is_dir():
+        return
+    for child in new.iterdir() if new.is_dir() else ():
+        copy_permissions(old / child.name, child)
+    status = old.stat()
+    mode = stat.S_IMODE(status.st_mode)
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(new, -1, status.st_gid)
+            os.chown(new, status.st_uid, -1)
+        if new.stat().st_gid != status.st_gid:
+            mode &= ~stat.S_IRWXG | mode << 3  # another group gets no more than everyone has
+    if hasattr(os, "getxattr"):
+        with suppress(OSError):  # most files have no access control list
+            os.setxattr(new, _ACCESS_LIST, os.getxattr(old, _ACCESS_LIST))
+    with suppress(OSError):  # some file systems have no permissions
+        new.chmod(mode)
 
 
 def require_new(path: str | Path) -> None:

@@ -1,5 +1,6 @@
-"""Running one function over many items in worker processes."""
+"""Counting the usable cores, and running one function over many items in worker processes."""
 
+import math
 import multiprocessing
 import os
 import pickle
@@ -8,10 +9,9 @@ import tempfile
 import threading
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
-
-import cv2
 
 from kerasocr.lookahead import map_ahead
 
@@ -19,6 +19,33 @@ A = TypeVar("A")
 T = TypeVar("T")
 
 _job: Callable[[Any], Any]
+
+
+def cores() -> int:
+    """How many cores this process may use, within its CPU affinity and its container's quota."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([allowed or 1, *_quotas(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))])
+
+
+def _quotas(membership: Path, root: Path) -> list[int]:
+    """The limits, in cores, of this process's Linux control groups and of those above them."""
+    try:
+        groups = [line.split(":", 2) for line in os.fsdecode(membership.read_bytes()).splitlines()]
+    except OSError:
+        return []
+    quotas = []
+    for _, controllers, group in groups:
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        # Version 1 names its controllers, and version 2 does not.
+        names = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+        for level in (own := Path(group.lstrip("/")), *own.parents):
+            with suppress(OSError, ValueError):  # no such file, or a quota of "max"
+                text = " ".join((root / controllers / level / name).read_text() for name in names)
+                quota, period = map(int, text.split())
+                if quota > 0:
+                    quotas.append(math.ceil(quota / period))
+    return quotas
 
 
 def spread(job: Callable[[A], T], items: Iterable[A], workers: int) -> Generator[T, None, None]:
@@ -37,6 +64,8 @@ def spread(job: Callable[[A], T], items: Iterable[A], workers: int) -> Generator
 
 
 def _start(stored: Path) -> None:
+    import cv2
+
     global _job
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers
     threading.Thread(target=_die_with_parent, daemon=True).start()

@@ -1,6 +1,6 @@
 """The public way to read images."""
 
-import os
+import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -20,6 +20,7 @@ from kerasocr.lookahead import map_ahead
 from kerasocr.pages import read_page
 from kerasocr.polarity import positive_page, read_crop, read_scene
 from kerasocr.preprocess import Grey
+from kerasocr.processes import cores
 from kerasocr.recognition import Recogniser
 from kerasocr.results import Item, Page
 from kerasocr.runtime import AnyWidth, Network, open_network
@@ -57,7 +58,7 @@ class Reader:
         if greedy and (lexicon or ngram or n_best > 1):
             raise InputError("greedy decoding has no use for a lexicon, an n-gram or n-best")
         self.bundle = bundle = Bundle.open(model)
-        self.threads, self.max_pixels = threads or os.cpu_count() or 1, max_pixels
+        self.threads, self.max_pixels = threads or cores(), max_pixels
         self.map: Map = map
         if self.threads > 1:
             self.map = partial(map_ahead, ThreadPoolExecutor(self.threads), self.threads)
@@ -78,32 +79,59 @@ class Reader:
 
     def read(self, source: images.Source, crop: bool = False) -> Page:
         """Read a path, bytes, a PIL image or an array. With `crop`, it is one word or line."""
-        pages = images.load_pages(source, self.max_pixels)
-        image = next(pages)
-        if next(pages, None) is not None:
-            raise InputError(f"{_name(source) or 'the image'}: has several pages; use read_pages")
-        return self._read(source, 1, image, crop)
+        pictures = images.load_pictures(source, self.max_pixels)
+        picture = next(pictures)
+        if next(pictures, None) is not None:
+            name = images.name_of(source) or "the image"
+            raise InputError(f"{name}: has several pages; use read_pages")
+        return self._read(picture, 1, crop)
 
     def read_pages(self, source: images.Source, crop: bool = False) -> Iterator[Page]:
         """Read each page of a PDF, a TIFF or any other image."""
-        for number, image in enumerate(images.load_pages(source, self.max_pixels), 1):
-            yield self._read(source, number, image, crop)
+        for number, picture in enumerate(images.load_pictures(source, self.max_pixels), 1):
+            yield self._read(picture, number, crop)
 
-    def _read(self, source: images.Source, number: int, image: Grey, crop: bool) -> Page:
-        height, width = image.shape
+    def _read(self, picture: images.Picture, number: int, crop: bool) -> Page:
+        source = picture.source
+        name, (height, width) = images.name_of(source), picture.pixels.shape
         try:
-            if self._template:
-                items = self._read_form(self._template, positive_page(image))
-            elif crop:
-                reading = read_crop(self._recogniser, image)
-                corners = ((0, 0), (width, 0), (width, height), (0, height))
-                polygon = corners[1:] + corners[:1] if reading.vertical else corners
-                items = [reading.item(polygon)] if reading.text else []
+            if picture.stretch == (1, 1) or self._template_fits(width, height):
+                items = self._items(picture.pixels, crop)
             else:
-                items = read_scene(partial(self._find, recogniser=self._recogniser), image)
+                items = self._stretched_items(picture, crop)
         except InputError as error:
-            raise InputError(f"{_name(source) or 'image in memory'}: {error}") from None
-        return Page(_name(source), width, height, tuple(items), self.bundle.unit, number, source)
+            raise InputError(f"{name or 'image in memory'}: {error}") from None
+        return Page(name, width, height, tuple(items), self.bundle.unit, number, source)
+
+    def _template_fits(self, width: int, height: int) -> bool:
+        """Whether there is a template that was drawn on unstretched pixels such as these."""
+        if not self._template:
+            return False
+        form_width, form_height = self._template.size or (width, height)
+        return math.isclose(form_width / form_height, width / height, rel_tol=0.1)
+
+    def _stretched_items(self, picture: images.Picture, crop: bool) -> list[Item]:
+        """Read a fax with square pixels, and give the outlines in the file's own."""
+        across, down = picture.stretch
+        square = cv2.resize(picture.pixels, None, fx=across, fy=down)
+        across, down = (square.shape[axis] / picture.pixels.shape[axis] for axis in (1, 0))
+
+        def unstretched(item: Item) -> Item:
+            polygon = tuple((round(x / across, 1), round(y / down, 1)) for x, y in item.polygon)
+            return replace(item, polygon=polygon)
+
+        return [unstretched(item) for item in self._items(square, crop)]
+
+    def _items(self, image: Grey, crop: bool) -> list[Item]:
+        if self._template:
+            return self._read_form(self._template, positive_page(image))
+        if not crop:
+            return read_scene(partial(self._find, recogniser=self._recogniser), image)
+        height, width = image.shape
+        reading = read_crop(self._recogniser, image)
+        corners = ((0, 0), (width, 0), (width, height), (0, height))
+        polygon = corners[1:] + corners[:1] if reading.vertical else corners
+        return [reading.item(polygon)] if reading.text else []
 
     def _find(self, image: Grey, recogniser: Recogniser) -> list[Item]:
         read = read_sheet if self.bundle.unit == "word" else read_page
@@ -136,7 +164,3 @@ def _open_recogniser(bundle: Bundle) -> Network:
     if (height, classes) != (config.height, Alphabet(config.alphabet).classes):
         raise InputError(f"{bundle.path}: damaged; its config does not describe its recogniser")
     return AnyWidth(network, width, config.stride) if width and not config.width else network
-
-
-def _name(source: images.Source) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else ""

@@ -1,9 +1,14 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+from kerasocr import Reader
+from kerasocr.cli import batch
 
 ROOT = Path(__file__).parents[1]
 
@@ -132,3 +137,44 @@ def test_demo_writes_a_viewer(cli, tmp_path):
     status, out, _ = cli("demo", "-o", viewer := tmp_path / "demo.html")
     assert status == 0
     assert out.splitlines()[1].split()[0] in viewer.read_text()
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+def test_a_scan_through_a_pipe(name, letter, tmp_path):
+    """GeoJSON opens the scan a second time."""
+    letter("Boston").save(scan := tmp_path / "word.tif")
+    command = [sys.executable, "-m", "kerasocr", "read", "--crops", name, "--format", "geojson"]
+    (feature,) = json.loads(subprocess.check_output(command, cwd=ROOT, input=scan.read_bytes()))[
+        "features"
+    ]
+    assert feature["properties"].items() >= {"text": "Boston", "image": name}.items()
+
+
+def test_running_out_of_memory_costs_only_that_file(cli, crops, monkeypatch):
+    read_pages = Reader.read_pages
+
+    def greedy(reader, file, crop):
+        return (
+            np.empty(1 << 60, np.uint8)
+            if file.parent.name == "a"
+            else read_pages(reader, file, crop)
+        )
+
+    monkeypatch.setattr(Reader, "read_pages", greedy)
+    status, out, err = cli("read", "--crops", crops)
+    assert (status, out.split()[-1]) == (1, "Chicago")
+    assert err == f"kerasocr: {crops / 'a' / 'word.png'}: out of memory\n"
+
+
+def test_a_dead_worker_costs_only_its_file(cli, crops, monkeypatch):
+    def spread(worker, chunks, count):
+        for chunk in chunks:
+            if any(file.parent.name == "a" for file in chunk):
+                raise BrokenExecutor
+            yield [list(worker.reader.read_pages(file, True)) for file in chunk]
+
+    monkeypatch.setattr(batch, "spread", spread)
+    monkeypatch.setattr(batch, "_MANY_CROPS", 1)
+    status, out, err = cli("read", "--crops", crops, "--threads", 2)
+    assert (status, out.split()[-1]) == (1, "Chicago")
+    assert err.startswith(f"kerasocr: {crops / 'a' / 'word.png'}: its worker died")

@@ -1,3 +1,5 @@
+import json
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -95,3 +97,32 @@ def test_a_changed_scan_model_or_option_is_noticed(cli, tmp_path, letter):
     result.write_text("Chicago, Ill.")
     status, _, err = cli("read", "--crops", scan, "-o", result.parent)
     assert (status, "has been edited" in err, result.read_text()) == (1, True, "Chicago, Ill.")
+
+
+@pytest.mark.parametrize("name", ["a.tfw", "a.prj", "a.tif.aux.xml", "blank.png"])
+def test_a_changed_side_file_is_noticed(name, tmp_path):
+    def reads_again():
+        (job,) = collection.plan([scan], tmp_path / "out", "text", blank=tmp_path / "blank.png")
+        done = job.done
+        job.save(pages(job))
+        return not done
+
+    (scan := tmp_path / "a.tif").touch()
+    assert reads_again()
+    for change in (lambda f: f.write_text("1"), lambda f: f.write_text("2"), Path.unlink):
+        change(tmp_path / name)
+        assert reads_again() and not reads_again()
+
+
+def test_stamps_without_side_files_stay_valid_until_one_changes(tmp_path):
+    (scan := tmp_path / "a.tif").touch()
+    (world := tmp_path / "a.tfw").write_text("1")
+    (folder := tmp_path / "out").mkdir()
+    (folder / "a.txt").touch()
+    (folder / collection.INDEX).write_text(json.dumps(["a", str(scan.resolve())]))
+    (folder / collection.STAMPS).write_text(
+        json.dumps(["a.txt", [0, scan.stat().st_mtime_ns, 0], 0])
+    )
+    assert collection.plan([scan], folder, "text")[0].done
+    os.utime(world, (later := world.stat().st_mtime + 60, later))
+    assert not collection.plan([scan], folder, "text")[0].done

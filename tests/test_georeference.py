@@ -124,3 +124,50 @@ def test_a_word_across_the_antimeridian_is_cut(tmp_path, shapes):
     shape, _ = shapes(page(geotiff(tmp_path / "fiji.tif", transform=transform, crs="EPSG:3832")))
     assert [part.exterior.is_ccw for part in shape.geoms] == [True, True]
     assert (shape.bounds[0], shape.bounds[2]) == (-180, 180) and shape.area < 1e-5
+
+
+def with_points(path, pixels, places, crs="EPSG:3857"):
+    gcps = [GroundControlPoint(y, x, *place) for (x, y), place in zip(pixels, places, strict=True)]
+    return page(geotiff(path, gcps=gcps, crs=crs))
+
+
+@pytest.mark.parametrize("jitter", [0, 0.3])
+def test_control_points_in_two_rows(jitter, tmp_path, shapes):
+    rng = np.random.default_rng(0)
+    pixels = [(x, y) for x in (5, 40, 75) for y in (5, 55)] + rng.normal(0, jitter, (6, 2))
+    places = (WEST, NORTH) + METRES * (pixels * (1, -1) + rng.normal(0, 0.2, (6, 2)))
+    shape, _ = shapes(with_points(tmp_path / "scan.tif", pixels, places))
+    expected = shapely.Polygon([degrees(*point) for point in OUTLINE])
+    assert shape.hausdorff_distance(expected) < 0.0005  # half a pixel
+
+
+def test_control_points_in_three_rows_follow_a_bend(tmp_path, shapes):
+    pixels = [(x, y) for x in (8, 40, 72) for y in (6, 30, 54)]
+    places = [(WEST + METRES * x, NORTH - METRES * (y + x * x / 500)) for x, y in pixels]
+    expected = [degrees(x, y + x * x / 500) for x, y in OUTLINE]
+    assert_outline(shapes(with_points(tmp_path / "scan.tif", pixels, places)), expected)
+
+
+def test_two_control_points_suffice_but_not_points_on_a_line(tmp_path, shapes):
+    def scan(*pixels):
+        places = [(WEST + METRES * x, NORTH - METRES * y) for x, y in pixels]
+        return with_points(tmp_path / "scan.tif", pixels, places)
+
+    assert_outline(shapes(scan((0, 0), (80, 60))), [degrees(*point) for point in OUTLINE])
+    with pytest.raises(InputError, match="on one line"):
+        shapes(scan((0, 0), (40, 30), (80, 60)))
+
+
+@pytest.mark.parametrize(
+    ("west", "bounds"), [(200, (-159.9, -159.5)), (-190, (170.1, 170.5)), (179.7, (-180, 180))]
+)
+def test_longitudes_are_wrapped(west, bounds, tmp_path, shapes):
+    transform = rasterio.Affine(0.01, 0, west, 0, -0.01, 20)
+    pixels = [(0, 0), (80, 0), (0, 60)]
+    places = [((west + x / 100 + 180) % 360 - 180, 20 - y / 100) for x, y in pixels]
+    for scan in (
+        page(geotiff(tmp_path / "a.tif", transform=transform, crs="EPSG:4326")),
+        with_points(tmp_path / "b.tif", pixels, places, "EPSG:4326"),
+    ):
+        shape, _ = shapes(scan)
+        assert (*shape.bounds[::2], shape.area) == pytest.approx((*bounds, 0.04))

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
+import pillow_heif
 import pypdfium2 as pdfium
 import pytest
 import rasterio
@@ -28,7 +29,7 @@ def either_size(request, monkeypatch):
     """Run a test again down the paths that only very large pictures take."""
     if request.param == "in bands":
         monkeypatch.setattr(crop, "MAX_BYTES", 16)
-        monkeypatch.setattr(raster, "STREAMED_PIXELS", 0)
+        monkeypatch.setattr(raster, "_pillow_limit", lambda kind: 0)
         monkeypatch.setattr(pixels, "BAND_PIXELS", 800)
 
 
@@ -238,11 +239,10 @@ def test_the_limit_applies_to_the_header():
         images.load(scanned_pdf([PICTURE]), max_pixels=GREY.size - 1)
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "JPEG2000", "WEBP", "BMP", "GIF"])
 def test_pillow_s_own_limit_is_neither_met_nor_changed(format, monkeypatch):
     data = encode(PICTURE, format)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
-    monkeypatch.setattr(raster, "STREAMED_PIXELS", 1000)
     monkeypatch.setattr(pixels, "BAND_PIXELS", 800)
     assert images.load(data).shape == GREY.shape
     assert Image.MAX_IMAGE_PIXELS == 1000
@@ -254,3 +254,69 @@ def test_find(tmp_path):
         (tmp_path / name).touch()
     found = images.find([tmp_path / "absent.png", str(tmp_path), tmp_path / "b.PNG"])
     assert found == [tmp_path / name for name in ["absent.png", "a/z.tif", "a.jpg", "b.PNG"]]
+
+
+def test_find_follows_links_once_and_keeps_what_it_cannot_open(tmp_path):
+    for name in ["box/z/a.jfif", "elsewhere/b.HEIC", "neighbour.png"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    box = tmp_path / "box"
+    links = {"alias": "z", "linked": "../elsewhere", "z/loop": "..", "up": "..", "disk": "../gone"}
+    for name, target in links.items():
+        (box / name).symlink_to(target)
+    assert images.find([box]) == [box / "linked/b.HEIC", box / "z/a.jfif", box / "disk"]
+    with pytest.raises(InputError, match="disk: No such file"):
+        images.load(box / "disk")
+
+
+def test_a_tiff_whose_name_is_not_utf_8(tmp_path):
+    (path := tmp_path / "\udcff.tif").write_bytes(encode(PICTURE, "TIFF"))
+    np.testing.assert_array_equal(images.load(path), GREY)
+
+
+@pytest.mark.parametrize("mode", ["CMYK", "1", "P", "RGBA", "YCbCr"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_turned_tiffs_of_other_modes(mode, orientation):
+    stored = PICTURE.convert("RGB").convert(mode)
+    expected = stored.convert("L")
+    expected.getexif()[274] = orientation
+    data = encode(stored, "TIFF", tiffinfo={274: orientation, 278: 20})  # three strips
+    np.testing.assert_array_equal(images.load(data), ImageOps.exif_transpose(expected))
+
+
+@pytest.mark.parametrize("format", ["HEIF", "AVIF"])
+def test_phone_pictures_are_upright(format):
+    stored, exif, buffer = Image.new("RGB", (96, 64), "white"), Image.Exif(), io.BytesIO()
+    stored.paste("black", (0, 0, 32, 32))
+    exif[274] = 6
+    if format == "HEIF":
+        pillow_heif.from_bytes("RGB", stored.size, stored.tobytes()).save(
+            buffer, exif=exif.tobytes()
+        )
+    else:
+        stored.save(buffer, format, exif=exif)
+    page = images.load(data := buffer.getvalue())
+    np.testing.assert_array_equal(page > 127, np.rot90(stored.convert("1"), 3))
+    assert "HEIF" not in Image.OPEN
+    with pytest.raises(InputError):
+        images.load(data[: len(data) // 2])
+
+
+@pytest.mark.parametrize("name", ["fax.tif", "fax.png", "fax.jpg"])
+def test_a_fax_is_read_stretched_and_placed_in_its_own_pixels(name, maps, letter, tmp_path):
+    page = Image.new("L", (600, 400), 235)
+    page.paste(letter("Brookfield", 40), (100, 200))
+    page.resize((600, 100)).save(tmp_path / name, dpi=(400, 100))
+    (expected,), fax = maps.read(page).items, maps.read(tmp_path / name)
+    assert (fax.text, fax.width, fax.height) == ("Brookfield", 600, 100)
+    centre = np.mean(fax.items[0].polygon, axis=0) * (1, 4)
+    np.testing.assert_allclose(centre, np.mean(expected.polygon, axis=0), atol=5)
+
+
+def test_the_awkward_sheets(real_data, maps):
+    folder = real_data / "awkward" / "sheets"
+    left_out = {"180_megapixels", "small_scan_on_a4", "upside_down"}  # slow, or not about loading
+    expected = sorted(maps.read(folder / "plain.png").text.split())
+    for path in images.find([folder]):
+        if path.stem not in left_out:
+            assert sorted(maps.read(path).text.split()) == expected, path.name

@@ -1,9 +1,12 @@
 """Reading many files on every core, so that one bad file costs only itself."""
 
 import argparse
+import re
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
@@ -12,6 +15,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from kerasocr.cli.options import make_reader
 from kerasocr.errors import InputError
+from kerasocr.files import is_pipe
+from kerasocr.processes import spread
 from kerasocr.results import Page
 
 if TYPE_CHECKING:
@@ -25,6 +30,7 @@ _THREAD_CHUNK, _PROCESS_CHUNK = 8, 32  # crops taken at once, since handing one 
 # Threads wait for each other's Python, and processes take time to start. So many files for each
 # core make processes the faster.
 _MANY_CROPS, _MANY_SCENES = 500, 3
+_OPENCV_MEMORY = re.compile("Insufficient memory|bad.alloc")
 
 
 class Batch:
@@ -55,7 +61,11 @@ class Batch:
 
     def _results(self, files: Sequence[File], crops: bool) -> Iterator[Result]:
         reader, many = self.reader, _MANY_CROPS if crops else _MANY_SCENES
-        if 1 < reader.threads <= len(files) / many and self._may_copy:
+        if (
+            1 < reader.threads <= len(files) / many
+            and self._may_copy
+            and not any(map(_is_stream, files))
+        ):
             return self._in_processes(files, crops)
         if not crops:  # the reader's threads share each sheet or page
             return (_read(reader, crops, file) for file in files)
@@ -64,17 +74,45 @@ class Batch:
 
     def _in_processes(self, files: Sequence[File], crops: bool) -> Iterator[Result]:
         """What a worker refuses is tried here, as it may only be too large for the worker."""
-        from concurrent.futures import BrokenExecutor
+        done = 0
+        while done < len(files):
+            chunks = _split(files[done:], _PROCESS_CHUNK if crops else 1)
+            results = spread(_Worker(self._worker_reader, crops), chunks, self.reader.threads)
+            try:
+                for result in chain.from_iterable(results):
+                    refused = isinstance(result, InputError)
+                    yield _read(self.reader, crops, files[done]) if refused else result
+                    done += 1
+            except BrokenExecutor:  # the system ends a process that takes too much memory
+                suspects = files[done : done + len(chunks[0]) * self.reader.threads]
+                yield from self._one_by_one(suspects, crops)
+                done += len(suspects)
 
-        from kerasocr.processes import spread
+    def _one_by_one(self, files: Sequence[File], crops: bool) -> Iterator[Result]:
+        """Read in a single worker, so that its death shows which file was too much for it."""
+        worker = _Worker(partial(self._worker_reader, max_pixels=self.reader.max_pixels), crops)
+        done = 0
+        while done < len(files):
+            try:
+                for (result,) in spread(worker, _split(files[done:], 1), 1):
+                    yield result
+                    done += 1
+            except BrokenExecutor:
+                yield InputError(f"{_name(files[done])}: its worker died, perhaps out of memory")
+                done += 1
 
-        chunks = _split(files, _PROCESS_CHUNK if crops else 1)
-        results = spread(_Worker(self._worker_reader, crops), chunks, self.reader.threads)
-        try:
-            for file, result in zip(files, chain.from_iterable(results), strict=True):
-                yield _read(self.reader, crops, file) if isinstance(result, InputError) else result
-        except BrokenExecutor:
-            raise InputError("a worker died, perhaps out of memory; try fewer --threads") from None
+
+@contextmanager
+def naming_memory_errors(file: File) -> Iterator[None]:
+    """Report running out of memory as the fault of one file, so that the run can go on."""
+    import cv2
+
+    try:
+        yield
+    except (MemoryError, cv2.error) as error:
+        if isinstance(error, cv2.error) and not _OPENCV_MEMORY.search(str(error)):
+            raise
+        raise InputError(f"{_name(file)}: out of memory") from None
 
 
 @dataclass
@@ -94,6 +132,17 @@ class _Worker:
             signal.signal(signal.SIGINT, idle)
 
 
+def _name(file: File) -> str:
+    from kerasocr import images
+
+    return images.name_of(file) or "image in memory"
+
+
+def _is_stream(file: File) -> bool:
+    """Whether only this process can open it."""
+    return isinstance(file, Path) and (is_pipe(file) or str(file).startswith("/dev/fd/"))
+
+
 def _can_reopen(file: Path) -> bool:
     return file.is_file() and not file.absolute().is_relative_to("/dev")
 
@@ -104,7 +153,8 @@ def _read_all(reader: "Reader", crops: bool, files: Sequence[File]) -> list[Resu
 
 def _read(reader: "Reader", crops: bool, file: File) -> Result:
     try:
-        return list(reader.read_pages(file, crops))
+        with naming_memory_errors(file):
+            return list(reader.read_pages(file, crops))
     except InputError as error:
         return error
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from kerasocr.errors import InputError
 from kerasocr.native import without_native_messages
+from kerasocr.processes import cores
 
 if TYPE_CHECKING:
     from kerasocr.data_gen.handwriting.lines import HandwrittenLines
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from kerasocr.reader import Reader
     from kerasocr.training.recipes import Recipe
 
-CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+CORES = cores()
 
 
 def at_least(lowest: float, kind: type = int) -> Callable[[str], Any]:
@@ -77,6 +78,8 @@ def import_keras() -> None:
     """oneDNN trains twice as fast. It is off by default on AVX2, and can hang on one core."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", str(int(CORES > 1)))
+    if (os.cpu_count() or 1) > CORES:  # TensorFlow does not look at a container's quota
+        os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(CORES))
     with without_native_messages():
         import keras  # noqa: F401
 

@@ -10,15 +10,17 @@ from pathlib import Path
 
 from kerasocr import collection, formats
 from kerasocr.cli import options
-from kerasocr.cli.batch import Batch
+from kerasocr.cli.batch import Batch, File, naming_memory_errors
 from kerasocr.errors import InputError
-from kerasocr.files import require_not_input
+from kerasocr.files import is_pipe, read_text, require_not_input
 from kerasocr.results import Page
+
+_STDIN = Path("-")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", metavar="IMAGE|DIR", nargs="+")
+    add("inputs", metavar="IMAGE|DIR", nargs="+", help="- is standard input")
     kind = parser.add_mutually_exclusive_group().add_argument
     kind("--crops", action="store_true", help="take each image as one word or line")
     kind("--fields", metavar="TEMPLATE", type=Path, help="read the fields of a form")
@@ -56,6 +58,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{format} is a picture; give -o FILE")
     if not (files := images.find(args.inputs)):
         raise InputError(f"{', '.join(args.inputs)}: no image found")
+    if to_folder and (pipe := next((f for f in files if f == _STDIN or is_pipe(f)), None)):
+        raise InputError(f"{pipe}: a pipe cannot be part of a collection; give -o FILE")
 
     if output and output.is_file():
         require_not_input(output, [*files, args.fields, args.lexicon, args.ngram])
@@ -64,10 +68,14 @@ def run(args: argparse.Namespace) -> int:
     limit = args.max_pixels or images.MAX_PIXELS
     batch = Batch(args, n_best=args.n_best, fields=args.fields, max_pixels=limit)
     if output and to_folder:
-        jobs = collection.plan(files, output, format, _settings(args, batch.reader.bundle.path))
+        settings = _settings(args, batch.reader.bundle.path)
+        jobs = collection.plan(files, output, format, settings, _blank_form(args.fields))
         _read_collection(batch, jobs, args.crops, args.crs)
         return int(batch.failures > 0)
-    pages: Iterator[Page] = itertools.chain.from_iterable(batch.read(files, args.crops))
+    sources: list[File] = [
+        images.Piped.read(sys.stdin.buffer, "-") if file == _STDIN else file for file in files
+    ]
+    pages: Iterator[Page] = itertools.chain.from_iterable(batch.read(sources, args.crops))
     if format == "geojson":
         pages = _placeable(pages, batch, args.crs)
     if first := next(pages, None):  # with nothing read, an earlier result is not replaced
@@ -108,6 +116,14 @@ def _settings(args: argparse.Namespace, model: Path) -> str:
     return json.dumps([*(file and collection.checksum(file) for file in files), *chosen])
 
 
+def _blank_form(template: Path | None) -> Path | None:
+    """The picture that a template names, if any."""
+    if not template or not template.is_file():
+        return None
+    picture = json.loads(read_text(template)).get("image")
+    return template.parent / picture if picture else None
+
+
 def _read_collection(
     batch: Batch, jobs: list[collection.Job], crops: bool, crs: str | None
 ) -> None:
@@ -123,6 +139,7 @@ def _read_collection(
     for job, pages in zip(left, batch.read([job.source for job in left], crops), strict=True):
         try:
             if pages:
-                job.save(pages, crs)
+                with naming_memory_errors(job.source):
+                    job.save(pages, crs)
         except InputError as error:
             batch.fail(error)

@@ -2,11 +2,12 @@
 
 import io
 import os
+import stat
 import struct
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,16 +15,18 @@ from PIL import Image
 
 from kerasocr.errors import InputError
 from kerasocr.files import walk
-from kerasocr.images import crop, raster
+from kerasocr.images import crop, headers, raster
+from kerasocr.images.grid import Grid
 from kerasocr.images.pixels import Mode, Pixels, Scan, from_array
 
 Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray  # arrays are grey, RGB or RGBA
 
 MAX_PIXELS = 1 << 30
 SUFFIXES = frozenset(
-    {".bmp", ".gif", ".j2k", ".jp2", ".jpeg", ".jpg", ".pdf", ".png", ".tif", ".tiff", ".webp"}
+    ".apng .avif .bmp .btf .dib .geotiff .gif .gtif .gtiff .heic .heif .hif .j2c .j2k .jfif .jif "
+    ".jp2 .jpc .jpe .jpeg .jpf .jpg .jpx .mpo .pbm .pdf .pgm .png .pnm .ppm .ptif .tf8 .tif .tiff "
+    ".webp".split()
 )
-PDF_SIGNATURE = b"%PDF"
 # The many ways in which decoders report a damaged file.
 _DAMAGE = (
     OSError,
@@ -32,55 +35,104 @@ _DAMAGE = (
     EOFError,
     LookupError,
     TypeError,
+    RuntimeError,
     struct.error,
     cv2.error,
 )
 
 
+class Picture(NamedTuple):
+    """An upright page, in the file's own pixels."""
+
+    pixels: Pixels
+    stretch: tuple[float, float]  # factors for its width and height that make the pixels square
+    source: Source  # from which it can be loaded again, even if it came through a pipe
+
+
+class Piped(bytes):
+    """All that came through a pipe, which cannot be read a second time, and the pipe's name."""
+
+    name: str
+
+    @classmethod
+    def read(cls, file: BinaryIO, name: str) -> "Piped":
+        piped = cls(file.read())
+        piped.name = name
+        return piped
+
+
+def load_pictures(source: Source, max_pixels: int = MAX_PIXELS) -> Iterator[Picture]:
+    """Each page in grey with the shape of its pixels, decoded when asked for."""
+    return _decode(source, max_pixels, "L", first=1)
+
+
 def load_pages(source: Source, max_pixels: int = MAX_PIXELS) -> Iterator[Pixels]:
     """Each page as a grey (height, width) array, decoded when asked for. It may be read-only."""
-    return _decode(source, max_pixels, "L", first=1)
+    return (picture.pixels for picture in load_pictures(source, max_pixels))
 
 
 def load(source: Source, page: int = 1, max_pixels: int = MAX_PIXELS, mode: Mode = "L") -> Pixels:
     """One page, counted from 1. The mode "RGB" keeps the colour, as (height, width, 3)."""
-    return next(_decode(source, max_pixels, mode, first=page))
+    return next(_decode(source, max_pixels, mode, first=page)).pixels
 
 
 def count_pages(source: Source) -> int:
     with _naming(source):
-        return sum(1 for _ in _scans(source))
+        return sum(1 for _ in _scans(*_peek(source)))
 
 
 def find(paths: Iterable[str | Path]) -> list[Path]:
-    """Replace each folder by the images below it. Other paths stay, whether or not they exist."""
+    """Replace each folder by the images below it. Other paths stay, whether or not they exist.
+
+    A folder that cannot be opened stays too, so that loading it reports the cause.
+    """
     found: list[Path] = []
     for path in map(Path, paths):
-        if path.is_dir():
-            found += (file for file in walk(path) if file.suffix.lower() in SUFFIXES)
+        if os.path.isdir(path):  # noqa: PTH112, as Path.is_dir raises without permission
+            unopened: list[Path] = []
+            found += (f for f in walk(path, unopened.append) if f.suffix.lower() in SUFFIXES)
+            found += unopened
         else:
             found.append(path)
     return list(dict.fromkeys(found))
+
+
+def name_of(source: Source) -> str:
+    """The path as it was given, or "" for an image in memory."""
+    if isinstance(source, Piped):
+        return source.name
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else ""
 
 
 def open_file(source: str | os.PathLike[str] | bytes) -> BinaryIO:
     return io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb")  # noqa: PTH123
 
 
-def _decode(source: Source, max_pixels: int, mode: Mode, first: int) -> Iterator[Pixels]:
+def _peek(source: Source) -> tuple[Source, bytes]:
+    """A source that can be read again, and its contents if it is a small file."""
+    if not isinstance(source, str | os.PathLike):
+        return source, source if isinstance(source, bytes) else b""
+    with open(source, "rb", buffering=0) as file:  # noqa: PTH123, as making a Path is slow
+        status = os.fstat(file.fileno())
+        if not stat.S_ISREG(status.st_mode):
+            return (piped := Piped.read(file, os.fspath(source))), piped
+        return source, file.read(status.st_size) if status.st_size <= crop.MAX_BYTES else b""
+
+
+def _decode(source: Source, max_pixels: int, mode: Mode, first: int) -> Iterator[Picture]:
     with _naming(source):
-        number = 0
-        for number, (width, height, decode) in enumerate(_scans(source), 1):
+        number, (source, contents) = 0, _peek(source)
+        for number, (grid, decode, _) in enumerate(_scans(source, contents), 1):
             if number < first or first < 1:
                 continue
-            if width * height > max_pixels:
+            if grid.width * grid.height > max_pixels:
                 raise InputError(
-                    f"{width} x {height} pixels is above the limit of {max_pixels:,}; "
+                    f"{grid.width} x {grid.height} pixels is above the limit of {max_pixels:,}; "
                     "raise it with --max-pixels"
                 )
-            if not width * height:
+            if not grid.width * grid.height:
                 raise InputError("has no pixels")
-            yield decode(mode)
+            yield Picture(grid.upright(decode(mode)), grid.stretch, source)
         if not 1 <= first <= number:
             raise InputError(f"has no page {first}")
 
@@ -91,8 +143,7 @@ def _naming(source: Source) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
-        name = os.fspath(source) if isinstance(source, str | os.PathLike) else "image in memory"
-        raise InputError(f"{name}: {_cause(error)}") from None
+        raise InputError(f"{name_of(source) or 'image in memory'}: {_cause(error)}") from None
 
 
 def _cause(error: Exception) -> str:
@@ -102,21 +153,20 @@ def _cause(error: Exception) -> str:
     return getattr(error, "strerror", None) or f"damaged or unsupported image ({detail})"
 
 
-def _scans(source: Source) -> Iterator[Scan]:
+def _scans(source: Source, contents: bytes) -> Iterator[Scan]:
     if isinstance(source, np.ndarray):
         if source.ndim < 2 or source.shape[2:] not in ((), (1,), (2,), (3,), (4,)):
             raise InputError(f"shape {source.shape} is not (height, width) and up to 4 channels")
-        yield Scan(source.shape[1], source.shape[0], lambda mode: from_array(source, mode))
+        yield Scan(Grid(source.shape[1], source.shape[0]), lambda mode: from_array(source, mode))
     elif isinstance(source, Image.Image):
-        yield Scan(*source.size, lambda mode: raster.decode(source, mode))
+        yield raster.image_scan(source)
+    elif scan := crop.scan(contents):
+        yield scan
     else:
         with open_file(source) as file:
-            start = file.read(crop.MAX_BYTES)
-            if scan := crop.scan(start):
-                yield scan
-            elif start.startswith(PDF_SIGNATURE):
+            if (kind := headers.kind(file)) == "PDF":
                 from kerasocr.images import pdf
 
                 yield from pdf.scans(file)
             else:
-                yield from raster.scans(file)
+                yield from raster.scans(file, kind)

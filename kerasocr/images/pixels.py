@@ -1,5 +1,6 @@
 """From any depth and colour mode to 8-bit grey or RGB on white paper."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
@@ -7,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+
+from kerasocr.images.grid import Grid
 
 Mode = Literal["L", "RGB"]
 Pixels = NDArray[np.uint8]  # (height, width) or (height, width, 3); 0 is black, 255 is white
@@ -17,9 +20,9 @@ BAND_PIXELS = 1 << 20  # converted at a time, so that a large picture is never c
 class Scan(NamedTuple):
     """A page of which only the header has been read."""
 
-    width: int
-    height: int
-    decode: Callable[[Mode], Pixels]
+    grid: Grid
+    decode: Callable[[Mode], Pixels]  # gives the pixels as they are stored
+    directory: int = 0  # the offset of a TIFF page in its file, or 0 for the first page
 
 
 def from_image(image: Image.Image, mode: Mode) -> Pixels:
@@ -36,7 +39,7 @@ def from_array(array: np.ndarray, mode: Mode) -> Pixels:
         array = array[..., 0]
     if array.dtype == np.uint8 and array.ndim == 2 and mode == "L":
         return np.ascontiguousarray(array)
-    peak = 255 if array.dtype == np.uint8 else np.nanmax(array)
+    peak = 255 if array.dtype == np.uint8 else peak_of(array)
     height, width = array.shape[:2]
     return from_bands(
         lambda top, end: Image.fromarray(to_8_bits(array[top:end], peak)), width, height, mode
@@ -62,17 +65,24 @@ def bands(width: int, height: int) -> Iterator[tuple[int, int]]:
     return ((top, min(top + rows, height)) for top in range(0, height, rows))
 
 
+def peak_of(samples: np.ndarray) -> float:
+    """The brightest sample that is a finite number."""
+    finite = np.isfinite(samples) if samples.dtype.kind == "f" else True
+    return float(samples.max(initial=0, where=finite))
+
+
 def to_8_bits(samples: np.ndarray, peak: float) -> Pixels:
     """Scale by the range that the picture's brightest sample implies.
 
-    The type does not tell: scanners put 12 bits into 16, and floats end at 1 or at 255.
+    The type does not tell: scanners put 8 to 14 bits into 16, and floats end at 1 or at 255.
     """
     if samples.dtype == np.uint8:
         return samples
-    overshoot = 1.25  # resampled floats ring a little beyond white
-    white = next((top for top in (1, 255, 4095, 65535) if peak <= top * overshoot), peak)
-    scaled = np.fmin(samples * np.float32(255 / white), 255)  # fmin turns NaN, no data, white
-    return scaled.clip(0).round().astype(np.uint8)
+    if samples.dtype.kind == "f":
+        peak /= 1.25  # resampled floats ring a little beyond white
+    white = 1 if peak <= 1 else 2 ** max(8, math.ceil(math.log2(peak + 1))) - 1
+    scaled = np.fmin(samples.clip(0) * np.float32(255 / white), 255)  # fmin turns NaN white
+    return scaled.round().astype(np.uint8)
 
 
 def _flatten(image: Image.Image, mode: Mode) -> Pixels:

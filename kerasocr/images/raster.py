@@ -1,121 +1,102 @@
-"""The pages of an image file, through Pillow."""
+"""The pages of an image file, each from the library that suits its format and size."""
 
-import io
+import math
 from collections.abc import Iterator
-from functools import cache, partial
-from importlib import import_module
-from itertools import count
-from typing import Any, BinaryIO
+from functools import partial
+from typing import BinaryIO
 
-import numpy as np
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 from kerasocr.errors import InputError
+from kerasocr.images import headers
+from kerasocr.images.grid import Grid
 from kerasocr.images.pixels import Mode, Pixels, Scan, from_image
 
-# Image.open would apply Pillow's own pixel limit, which only a process-wide setting lifts.
-_PLUGINS = {
-    "Png": (b"\x89PNG",),
-    "Jpeg": (b"\xff\xd8\xff",),
-    "Tiff": (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"),
-    "Jpeg2K": (b"\0\0\0\x0cjP  ", b"\xff\x4f\xff\x51"),
-    "WebP": (b"RIFF",),
-    "Bmp": (b"BM",),
-    "Gif": (b"GIF8",),
-}
-# Pillow holds a whole picture, at 4 bytes a colour pixel; above this size GDAL reads it in bands.
+# Pillow holds a whole PNG, at 4 bytes per colour pixel. Above this size GDAL reads it in bands.
 STREAMED_PIXELS = 1 << 25
-_STREAMED_FORMATS = ("TIFF", "PNG", "JPEG2000")
-_WHITE_IS_ZERO = 0
-_OVERVIEW_OR_MASK = 0b101  # bits of NewSubfileType
-_ORIENTATIONS = {
-    2: (True, 0),
-    3: (False, 2),
-    4: (True, 2),
-    5: (True, 1),
-    6: (False, 3),
-    7: (True, 3),
-    8: (False, 1),
-}
 
 
-def scans(file: BinaryIO) -> Iterator[Scan]:
-    for page in headers(file):
-        yield Scan(page.width, page.height, partial(_decode_file, page, file))
+def scans(file: BinaryIO, kind: str) -> Iterator[Scan]:
+    """Each page of a file of that kind, not yet decoded."""
+    if kind == "TIFF":
+        for page in headers.tiff(file):
+            yield Scan(page.grid, partial(_with_gdal, file, kind, page), page.directory)
+    elif kind == "JPEG2000":
+        yield _gdal_scan(file, kind)
+    elif kind == "HEIF":
+        yield _heif_scan(file)
+    elif kind in ("PNG", "JPEG"):
+        header = headers.png(file) if kind == "PNG" else headers.jpeg(file)
+        # Pillow would keep only the high byte of a 16-bit colour sample.
+        if header.deep or header.grid.width * header.grid.height > _pillow_limit(kind):
+            yield Scan(header.grid, partial(_with_gdal, file, kind, header))
+        else:
+            yield Scan(header.grid, lambda mode: _with_pillow(_open(file, kind), mode))
+    else:
+        yield _other_scan(file, kind)
 
 
-def headers(file: BinaryIO) -> Iterator[Image.Image]:
-    """Each page, not yet decoded, and valid until the next is asked for."""
-    file.seek(0)
-    signature = file.read(8)
-    plugin = next((name for name, starts in _PLUGINS.items() if signature.startswith(starts)), None)
-    if plugin is None:
-        raise InputError("not an image of a known kind" if signature else "the file is empty")
-    file.seek(0)
-    image = _image_class(plugin)(file)
-    return _tiff_pages(image, file) if plugin == "Tiff" else iter([image])
-
-
-def decode(image: Image.Image, mode: Mode) -> Pixels:
+def image_scan(image: Image.Image) -> Scan:
+    """The page in a caller's own Pillow image."""
     image.load()  # first, because Pillow turns a TIFF as it loads and then drops the tag
-    pixels = from_image(image, mode)
+    orientation = image.getexif().get(Tag.Orientation, 1)
+    across, down = image.info.get("dpi", (1, 1))
+    grid = Grid(*image.size, orientation, (float(across), float(down)))
     tags = getattr(image, "tag_v2", {})
-    if image.mode.startswith("I") and tags.get(Tag.PhotometricInterpretation) == _WHITE_IS_ZERO:
-        pixels = ~pixels  # Pillow does this only up to 8 bits
-    return _upright(pixels, image)
+    if image.mode.startswith("I") and tags.get(Tag.PhotometricInterpretation) == 0:
+        # White is zero, which Pillow allows for only up to 8 bits.
+        return Scan(grid, lambda mode: ~from_image(image, mode))
+    return Scan(grid, partial(from_image, image))
 
 
-def orientation(image: Image.Image) -> tuple[bool, int]:
-    """What sets a picture upright: whether to mirror it, then the quarter turns anticlockwise."""
-    # PNG's own getexif would decode the picture to look for a tag behind it.
-    return _ORIENTATIONS.get(Image.Image.getexif(image).get(Tag.Orientation, 1), (False, 0))
+def _pillow_limit(kind: str) -> float:
+    """The most pixels to give to Pillow, whose own limit is a setting of the whole process."""
+    limit = Image.MAX_IMAGE_PIXELS or math.inf
+    return limit if kind == "JPEG" else min(limit, STREAMED_PIXELS)
 
 
-def _upright(pixels: Pixels, image: Image.Image) -> Pixels:
-    mirror, turns = orientation(image)
-    return np.ascontiguousarray(np.rot90(pixels[:, ::-1] if mirror else pixels, turns))
+def _open(file: BinaryIO, kind: str) -> Image.Image:
+    try:
+        return Image.open(file, formats=[kind])
+    except Image.UnidentifiedImageError:
+        raise InputError(f"damaged or unsupported {kind} image") from None
 
 
-@cache
-def _image_class(plugin: str) -> Any:
-    return getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")
-
-
-def _decode_file(image: Image.Image, file: BinaryIO, mode: Mode) -> Pixels:
-    if image.width * image.height > STREAMED_PIXELS and image.format in _STREAMED_FORMATS:
-        from kerasocr.images import gdal
-
-        return _upright(gdal.decode(file, image.tell(), mode), image)
+def _with_pillow(image: Image.Image, mode: Mode) -> Pixels:
     image.draft(mode, None)  # a colour JPEG then decodes only its brightness
-    pixels = decode(image, mode)
-    if image.format != "TIFF":
-        image.close()  # the caller's generator would otherwise hold this copy while it reads
-    return pixels
+    return from_image(image, mode)
 
 
-def _tiff_pages(image: Any, file: BinaryIO) -> Iterator[Image.Image]:
-    size = file.seek(0, io.SEEK_END)
-    for frame in count():
-        try:
-            image.seek(frame)
-        except EOFError:
-            return
-        except SyntaxError:  # Pillow reads the tags of a mask, but has no mode for it
-            if not image.tag_v2.get(Tag.NewSubfileType, 0) & _OVERVIEW_OR_MASK:
-                raise
-        tags = image.tag_v2
-        if tags.get(Tag.NewSubfileType, 0) & _OVERVIEW_OR_MASK:
-            continue
-        if _truncated(tags, size):
-            raise InputError("the file is truncated")
-        yield image
+def _other_scan(file: BinaryIO, kind: str) -> Scan:
+    try:
+        image = _open(file, kind)
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        if kind == "AVIF":
+            raise InputError("too large for the AVIF decoder; save it as TIFF") from None
+        return _gdal_scan(file, kind)
+    grid = Grid(*image.size, image.getexif().get(Tag.Orientation, 1))
+    return Scan(grid, lambda mode: _with_pillow(_open(file, kind), mode))
 
 
-def _truncated(tags: Any, size: int) -> bool:
-    """Pillow would drop the later pages in silence, and libtiff would complain on stderr."""
-    if tags.next == tags.offset:  # the pointer to the next directory was never reached
-        return True
-    starts = tags.get(Tag.StripOffsets) or tags.get(Tag.TileOffsets, ())
-    lengths = tags.get(Tag.StripByteCounts) or tags.get(Tag.TileByteCounts, ())
-    return any(start + length > size for start, length in zip(starts, lengths, strict=False))
+def _with_gdal(file: BinaryIO, kind: str, header: headers.Header, mode: Mode) -> Pixels:
+    from kerasocr.images import gdal
+
+    return gdal.decode(file, kind, header, mode)
+
+
+def _gdal_scan(file: BinaryIO, kind: str) -> Scan:
+    from kerasocr.images import gdal
+
+    with gdal.open_dataset(file, kind) as dataset:
+        grid = Grid(dataset.width, dataset.height)
+    return Scan(grid, partial(_with_gdal, file, kind, headers.Header(grid)))
+
+
+def _heif_scan(file: BinaryIO) -> Scan:
+    """The primary image, which the decoder sets upright. No plugin is registered with Pillow."""
+    import pillow_heif
+
+    file.seek(0)
+    heif = pillow_heif.open_heif(file)
+    return Scan(Grid(*heif.size), lambda mode: from_image(heif.to_pillow(), mode))
