@@ -86,6 +86,8 @@ SAVERS = {
     ),
     "float.tif": lambda path: tifffile.imwrite(path, GREY / np.float32(255)),
     "rgb.jp2": PICTURE.convert("RGB").save,
+    "cmyk.jp2": PICTURE.convert("RGB").convert("CMYK").save,
+    "ycc.jp2": PICTURE.convert("YCbCr").save,
     "16-bit.jp2": Image.fromarray(DEEP).save,
     "alpha.webp": lambda path: INK_AS_ALPHA.save(path, lossless=True),
     "grey.bmp": PICTURE.save,
@@ -116,6 +118,8 @@ def test_pictures_in_memory(source, either_size):
 def test_one_bit(either_size):
     data = encode(Image.fromarray(GREY > 127), "TIFF", compression="group4")
     np.testing.assert_array_equal(images.load(data), (GREY > 127) * 255)
+    as_bytes = encode(Image.fromarray((GREY > 127).astype(np.uint8)), "TIFF")
+    np.testing.assert_array_equal(images.load(as_bytes), (GREY > 127) * 255)
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,8 @@ _OPTIONS = {
 _CACHE_BYTES = 128 << 20  # holds a row of tiles; GDAL's default is a twentieth of all memory
 _RGB = ColorInterp.red, ColorInterp.green, ColorInterp.blue
 _CMYK = ColorInterp.cyan, ColorInterp.magenta, ColorInterp.yellow, ColorInterp.black
-_FLIPS = {2: 1, 3: (0, 1), 4: 0, 6: 1, 7: (0, 1), 8: 0}  # the axes, for each EXIF orientation
+# The axes that libtiff flips for each EXIF orientation.
+_FLIPS = {2: (1,), 3: (0, 1), 4: (0,), 6: (1,), 7: (0, 1), 8: (0,)}
 _WARNINGS_LOCK = threading.Lock()  # threads share Python's warning filters
 
 
@@ -59,19 +60,24 @@ def open_dataset(file: BinaryIO, kind: str, directory: int = 0) -> Iterator[rast
 def decode(file: BinaryIO, kind: str, header: Header, mode: Mode) -> Pixels:
     """The pixels of a page as they are stored."""
     with open_dataset(file, kind, header.directory) as dataset, _small_cache(dataset):
-        pixels = from_bands(_Picture(dataset).rows, dataset.width, dataset.height, mode)
+        pixels = from_bands(
+            _Picture(dataset, header.colours).rows, dataset.width, dataset.height, mode
+        )
         if header.grid.orientation in _FLIPS and _converted_by_libtiff(dataset):
             for _, window in dataset.block_windows(1):
                 block = pixels[window.toslices()]
                 block[:] = np.flip(block, _FLIPS[header.grid.orientation])
+        if pixels.max() == 1:  # a black and white picture that is stored as bytes of 0 and 1
+            pixels *= 255
         return pixels
 
 
 def _converted_by_libtiff(dataset: rasterio.DatasetReader) -> bool:
-    """Whether libtiff makes RGBA of the colours, and so flips each block by the orientation."""
+    """Whether libtiff makes RGB of the colours, and so flips each block by the orientation."""
     structure = dataset.tags(ns="IMAGE_STRUCTURE")
-    converted = "SOURCE_COLOR_SPACE" in structure or structure.get("COMPRESSION") == "OJPEG"
-    return converted and dataset.colorinterp == (*_RGB, ColorInterp.alpha)
+    if (compression := structure.get("COMPRESSION")) in ("OJPEG", "YCbCr JPEG"):
+        return compression == "OJPEG"
+    return "SOURCE_COLOR_SPACE" in structure and dataset.colorinterp[:3] == _RGB
 
 
 def _path(file: BinaryIO) -> str | None:
@@ -91,9 +97,10 @@ def _small_cache(dataset: rasterio.DatasetReader) -> AbstractContextManager:
 class _Picture:
     """What the bands, mask and nodata value of a dataset mean as ink on white paper."""
 
-    def __init__(self, dataset: rasterio.DatasetReader) -> None:
+    def __init__(self, dataset: rasterio.DatasetReader, mode: str | None) -> None:
         self._dataset, kinds = dataset, dataset.colorinterp
-        self._colours = _colour_bands(kinds)
+        self._colours = _colour_bands(_CMYK if mode == "CMYK" else kinds)
+        self._mode = mode or {1: "L", 3: "RGB", 4: "CMYK"}[len(self._colours)]
         self._inverted = dataset.tags(ns="IMAGE_STRUCTURE").get("MINISWHITE") == "YES"
         self._masked = dataset.mask_flag_enums[0] == [MaskFlags.per_dataset]
         self._palette = None
@@ -118,7 +125,7 @@ class _Picture:
     def rows(self, top: int, end: int) -> Image.Image:
         samples = self._read(self._colours, top, end)
         planes = self._to_8_bits(samples)
-        mode = {1: "L", 3: "RGB", 4: "CMYK"}[len(planes)]
+        mode = self._mode if self._palette is None else "L" if len(planes) == 1 else "RGB"
         image = Image.merge(mode, [Image.fromarray(plane) for plane in planes])
 
         opacities = []
@@ -178,7 +185,7 @@ class _Picture:
         for window in windows:
             samples = self._read([self._colours[0], self._alpha], *window)
             alpha = to_8_bits(samples[1], self._opaque)
-            partial += np.count_nonzero((alpha > 0) & (alpha < 255))
+            partial += int(np.count_nonzero((alpha > 0) & (alpha < 255)))
             varied = varied or samples[0].min() < samples[0].max()
         return varied and partial > self._dataset.width * self._dataset.height / 2
 

@@ -43,6 +43,7 @@ class Header(NamedTuple):
     grid: Grid
     deep: bool = False  # whether a PNG has 16 bits per sample
     directory: int = 0  # the offset of a TIFF page in its file, or 0 for the first page
+    colours: str | None = None  # Pillow's mode for a JPEG 2000 that GDAL would mistake for RGB
 
 
 def kind(file: BinaryIO) -> str:
@@ -87,6 +88,17 @@ def jpeg(file: BinaryIO) -> Header:
             elif body.startswith(b"JFIF\0") and len(body) >= 12:
                 resolution = struct.unpack_from(">HH", body, 8)
         previous = marker
+
+
+def jpeg_2000_colours(file: BinaryIO) -> str | None:
+    """The colour space, if it is one that GDAL does not convert. It does convert subsampled YCC."""
+    file.seek(0)
+    start = file.read(1 << 16)
+    box = re.search(rb"colr\x01.{5}(.)", start, re.DOTALL)
+    if box and box[1] == b"\x0c":
+        return "CMYK"
+    full_size = re.search(rb"\xff\x4f\xff\x51.{38}(.\x01\x01){3}", start, re.DOTALL)
+    return "YCbCr" if box and box[1] == b"\x12" and full_size else None
 
 
 def tiff(file: BinaryIO) -> Iterator[Header]:

@@ -2,17 +2,21 @@
 
 import io
 import math
+import re
 from collections import defaultdict
 
 import pikepdf
 import pypdfium2 as pdfium
 
 from kerasocr.errors import InputError
-from kerasocr.images import raster
+from kerasocr.images import gdal, raster
+from kerasocr.images.grid import Grid
+from kerasocr.images.headers import Header
 
 _CODECS = {"/DCTDecode": "JPEG", "/JPXDecode": "JPEG2000"}
 _BILEVEL_CODECS = {"/CCITTFaxDecode", "/JBIG2Decode"}
 _CHANNELS = {"/DeviceRGB": 3, "/DeviceCMYK": 4}
+_LOST_DATA = re.compile("premature end of data segment|bad Huffman code|instead of RST")
 _CIPHER_BYTES = 32  # by which encryption can lengthen a stream
 
 
@@ -68,15 +72,28 @@ def _check(stream: pikepdf.Stream) -> None:
         with pikepdf.new() as scratch:  # to undo the filters that are wrapped round the codec
             outer = pikepdf.Array(map(pikepdf.Name, filters[:-1]))
             data = scratch.make_stream(stream.read_raw_bytes(), Filter=outer).read_bytes()
-        scan = next(raster.scans(io.BytesIO(data.lstrip()), _CODECS[filters[-1]]))
+        file, kind = io.BytesIO(data.lstrip()), _CODECS[filters[-1]]
+        scan = next(raster.scans(file, kind))
         if scan.grid.width * scan.grid.height > 4 * width * height:
             raise InputError("an image is larger than it claims")
-        scan.decode("L")
+        if kind != "JPEG" or not _is_flawless_jpeg(file, scan.grid):
+            scan.decode("L")
     elif _BILEVEL_CODECS.isdisjoint(filters):
         bits = int(stream.get("/BitsPerComponent", 1)) * _channels(stream.get("/ColorSpace"))
         rows = len(stream.get_stream_buffer(pikepdf.StreamDecodeLevel.specialized))
         if rows / math.ceil(width * bits / 8) < height - 1:  # some writers lose the last few bytes
             raise InputError("an image is truncated")
+
+
+def _is_flawless_jpeg(file: io.BytesIO, grid: Grid) -> bool:
+    """Raise an error if part of the picture is lost. Only GDAL passes on libjpeg's warnings."""
+    try:
+        gdal.decode(file, "JPEG", Header(grid), "L")
+    except InputError as error:
+        if _LOST_DATA.search(str(error)):
+            raise
+        return False
+    return True
 
 
 def _channels(space: pikepdf.Object | None) -> int:

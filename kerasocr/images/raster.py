@@ -90,7 +90,8 @@ def _gdal_scan(file: BinaryIO, kind: str) -> Scan:
 
     with gdal.open_dataset(file, kind) as dataset:
         grid = Grid(dataset.width, dataset.height)
-    return Scan(grid, partial(_with_gdal, file, kind, headers.Header(grid)))
+    colours = headers.jpeg_2000_colours(file) if kind == "JPEG2000" else None
+    return Scan(grid, partial(_with_gdal, file, kind, headers.Header(grid, colours=colours)))
 
 
 def _heif_scan(file: BinaryIO) -> Scan:

@@ -83,7 +83,8 @@ def test_a_damaged_image_is_an_error(filters, data, capfd):
         return images.load(saved(pdf, WHOLE, A=picture))
 
     assert np.abs(load(data) - NOISE.astype(int)).mean() < 10
-    for damaged in (data[: len(data) // 2], b"nonsense" * 50, b""):
+    half = data[: len(data) // 2]
+    for damaged in (half, half + data[-2:], b"nonsense" * 50, b""):
         with pytest.raises(InputError, match="page 1 holds a damaged image"):
             load(damaged)
     assert capfd.readouterr().err == ""
