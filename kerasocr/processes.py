@@ -1,14 +1,12 @@
 """Counting the usable cores, and running one function over many items in worker processes."""
 
 import math
-import multiprocessing
 import os
 import pickle
 import signal
 import tempfile
 import threading
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -53,6 +51,9 @@ def spread(job: Callable[[A], T], items: Iterable[A], workers: int) -> Generator
 
     Workers are spawned, so a script that calls this needs the usual `if __name__ == "__main__":`.
     """
+    import multiprocessing  # here, since every command imports this module to count the cores
+    from concurrent.futures import ProcessPoolExecutor
+
     with tempfile.TemporaryDirectory() as folder:
         # Through a file, because a large argument would make the workers start one by one.
         (stored := Path(folder, "job")).write_bytes(pickle.dumps(job))
@@ -74,6 +75,8 @@ def _start(stored: Path) -> None:
 
 
 def _die_with_parent() -> None:
+    import multiprocessing
+
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
