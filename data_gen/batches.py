@@ -12,9 +12,8 @@ from kerasocr.config import POSITIONS, RecogniserConfig
 from kerasocr.data_gen.samples import CropGenerator, SceneGenerator
 from kerasocr.data_gen.targets import draw_targets
 from kerasocr.errors import InputError
-from kerasocr.metrics import fold
 from kerasocr.preprocess import GAP, WIDTH_STEP, Grey, prepare
-from kerasocr.text import BLANK, Alphabet
+from kerasocr.text import BLANK, Alphabet, fold
 
 Batch = tuple[np.ndarray, np.ndarray]
 Batches = Callable[[np.random.Generator], Batch]

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import ImageFont
 
 from kerasocr.errors import InputError
-from kerasocr.files import walk
 from kerasocr.preprocess import Grey
+from kerasocr.utils.files import walk
 
 SUFFIXES = {".otf", ".ttc", ".ttf", ".woff", ".woff2"}
 

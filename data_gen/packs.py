@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kerasocr.errors import InputError
-from kerasocr.files import staged
+from kerasocr.utils.files import staged
 
 ASSETS = Path(__file__).parent / "assets"
 

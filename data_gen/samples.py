@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kerasocr.layout.bands import Band
+from kerasocr.geometry.bands import Band
 from kerasocr.preprocess import Grey, turn_column
 
 

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from kerasocr.data_gen.samples import Scene
-from kerasocr.layout import channels
-from kerasocr.layout.bands import Band, bridge, to_xy
+from kerasocr.geometry.bands import Band, bridge, to_xy
+from kerasocr.inference import channels
 
 _SHIFT = 4  # bits of sub-pixel precision
 _UNSURE = 128  # a core value that the loss leaves out

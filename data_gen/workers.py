@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from kerasocr.processes import spread
+from kerasocr.utils.parallel import spread
 
 T = TypeVar("T")
 

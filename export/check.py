@@ -15,12 +15,12 @@ from kerasocr.bundle import Bundle
 from kerasocr.errors import InputError
 from kerasocr.export.options import Options
 from kerasocr.export.samples import Samples
-from kerasocr.layout import channels
-from kerasocr.polarity import read_crop
+from kerasocr.inference import channels
+from kerasocr.inference.backends import open_network
+from kerasocr.inference.recogniser import Reading
+from kerasocr.pipelines.crop import read_crop
 from kerasocr.preprocess import Grey
 from kerasocr.reader import Reader
-from kerasocr.recognition import Reading
-from kerasocr.runtime import open_network
 from kerasocr.training import networks
 
 CROPS, TILES = 200, 8

@@ -17,9 +17,9 @@ from kerasocr.export.report import description, report
 from kerasocr.export.samples import Samples
 from kerasocr.export.savedmodel import write_saved_model
 from kerasocr.export.tflite import convert_float, convert_int8
-from kerasocr.files import require_new, staged
-from kerasocr.redaction import redact_text
 from kerasocr.training import networks
+from kerasocr.utils.files import require_new, staged
+from kerasocr.utils.redaction import redact_text
 
 DESCRIPTION = "kerasocr.json"  # its name in a .tflite file's archive, or in ONNX's metadata
 

@@ -4,7 +4,7 @@ import keras
 import tensorflow as tf
 import tf2onnx
 
-from kerasocr.export.portable import portable_function
+from kerasocr.export.inference_graph import portable_function
 
 OPSET = 17
 

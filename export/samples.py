@@ -8,17 +8,17 @@ import numpy as np
 
 from kerasocr import images
 from kerasocr.bundle import Bundle
-from kerasocr.data_gen.dice import random_square
 from kerasocr.data_gen.handwriting.lines import HandwrittenLines
 from kerasocr.data_gen.handwriting.pages import HandwrittenPages
 from kerasocr.data_gen.maps.sheets import MapSheets
 from kerasocr.data_gen.maps.words import MapWords
+from kerasocr.data_gen.rng import random_square
 from kerasocr.errors import InputError
 from kerasocr.export.options import Options
-from kerasocr.polarity import positive_crop, positive_page
+from kerasocr.images.polarity import positive_crop, positive_page
+from kerasocr.inference.backends import pad
+from kerasocr.inference.recogniser import SURELY_COLUMN
 from kerasocr.preprocess import Grey, prepare, turn_column
-from kerasocr.recognition import SURELY_COLUMN
-from kerasocr.runtime import pad
 
 _TILE = 384  # pixels of a side, unless the export fixes it
 _SCANS = 8  # that tiles are cut from at a time; each may take seconds to decode

@@ -7,8 +7,8 @@ import keras
 import tensorflow as tf
 
 from kerasocr.bundle import Bundle, Part
-from kerasocr.export.graph.reader import GraphReader
-from kerasocr.export.portable import owner, trace
+from kerasocr.export.inference_graph import owner, trace
+from kerasocr.export.serving.reader import GraphReader
 
 
 def write_saved_model(bundle: Bundle, models: Mapping[Part, keras.Model], folder: Path) -> None:

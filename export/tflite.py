@@ -9,9 +9,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from kerasocr.export.portable import is_recurrent, owner, trace
-from kerasocr.native import without_native_messages
+from kerasocr.export.inference_graph import is_recurrent, owner, trace
 from kerasocr.preprocess import Grey
+from kerasocr.utils.native_logs import without_native_messages
 
 Size = tuple[int, int]  # height and width, in pixels
 

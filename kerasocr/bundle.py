@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 from kerasocr.config import DetectorConfig, RecogniserConfig
 from kerasocr.decoding import Calibration, DecoderSettings, NGram
 from kerasocr.errors import InputError
-from kerasocr.redaction import redact_command, redact_text
+from kerasocr.utils.redaction import redact_command, redact_text
 
 FORMAT = 2  # format 1 lacks only fields that have defaults
 PRESETS = Path(__file__).parent / "presets"

@@ -12,21 +12,21 @@ import cv2
 from kerasocr import images
 from kerasocr.bundle import Bundle
 from kerasocr.decoding import Lexicon, NGram
-from kerasocr.detection import Detector, Map
 from kerasocr.errors import InputError
-from kerasocr.fields import read_field
-from kerasocr.forms import Template, cut_out
-from kerasocr.lookahead import map_ahead
-from kerasocr.pages import read_page
-from kerasocr.polarity import positive_page, read_crop, read_scene
+from kerasocr.forms.template import Template, cut_out
+from kerasocr.forms.text_field import read_field
+from kerasocr.images.polarity import positive_page
+from kerasocr.inference.backends import AnyWidth, Network, open_network
+from kerasocr.inference.detector import Detector, Map
+from kerasocr.inference.recogniser import Recogniser
+from kerasocr.pipelines.context import Spotter, read_scene
+from kerasocr.pipelines.crop import read_crop
+from kerasocr.pipelines.page import read_page
+from kerasocr.pipelines.sheet import read_sheet
 from kerasocr.preprocess import Grey
-from kerasocr.processes import cores
-from kerasocr.recognition import Recogniser
 from kerasocr.results import Item, Page
-from kerasocr.runtime import AnyWidth, Network, open_network
-from kerasocr.sheets import read_sheet
-from kerasocr.spotting import Spotter
 from kerasocr.text import Alphabet
+from kerasocr.utils.parallel import cores, map_ahead
 
 
 class Reader:

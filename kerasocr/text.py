@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Literal
 
 from kerasocr.errors import InputError
 
@@ -51,3 +52,20 @@ class Alphabet:
 
     def decode(self, classes: Iterable[int]) -> str:
         return "".join(self.characters[i - 1] for i in classes if i != BLANK)
+
+
+Unit = Literal["word", "line"]
+
+
+_SAME_IN_HANDWRITING = str.maketrans("、。〜", ",.~", " ")
+
+
+def fold(text: str, unit: Unit) -> str:
+    """Reduce a text to what is compared.
+
+    For a word, that is its letters and digits without case or accents. For a line, it is every
+    character but spaces, with Japanese and Latin commas and stops taken as equal.
+    """
+    if unit == "word":
+        return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).lower()))
+    return normalise(text).translate(_SAME_IN_HANDWRITING)

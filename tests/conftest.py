@@ -41,8 +41,8 @@ def lines():
 @pytest.fixture(scope="session")
 def write():
     """Write a text in a neat generated hand."""
-    from kerasocr.data_gen.dice import Dice
     from kerasocr.data_gen.handwriting.styles import PAPER
+    from kerasocr.data_gen.rng import Dice
 
     neat = HandwrittenLines(style=PAPER)
     return lambda text, vertical=False: (

@@ -8,7 +8,7 @@ from kerasocr import InputError, Reader
 from kerasocr.bundle import FORMAT, PRESETS, Bundle
 from kerasocr.training import networks
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parent / "data"
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from kerasocr.data_gen.dice import Dice
 from kerasocr.data_gen.handwriting.alphabet import SMALL_KANA, Script, script_of
 from kerasocr.data_gen.handwriting.patterns import GRID, Writer, load_writers
 from kerasocr.data_gen.handwriting.radicals import Radicals
 from kerasocr.data_gen.packs import ASSETS, load_pack
+from kerasocr.data_gen.rng import Dice
 
 _VOICING = {
     "\u3099": np.array([(0, 0.05, 1), (0.1, 0.22, 0), (0.15, 0, 1), (0.25, 0.16, 0)]),

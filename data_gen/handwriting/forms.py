@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from kerasocr.data_gen.dice import Dice
-from kerasocr.data_gen.handwriting import fields
-from kerasocr.data_gen.handwriting.sentences import JapaneseText, tidy
+from kerasocr.data_gen.handwriting import form_text
+from kerasocr.data_gen.handwriting.text import JapaneseText, tidy
+from kerasocr.data_gen.rng import Dice
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,11 @@ def _captioned(dice: Dice, source: JapaneseText, length: int) -> Entry:
         source.fields.reading: "フリガナ ふりがな",
         source.fields.address: "住所 ご住所 現住所 所在地",
         source.fields.e_mail: "メール E-mail",
-        fields.phone_number: "電話 電話番号 連絡先 携帯 FAX",
-        fields.date: "日付 生年月日 記入日",
-        fields.amount: "金額 合計 数量",
-        fields.code: "番号 No. 会員番号",
-        fields.short_answer: "(1) (2) (3) 問1 問2 答 年齢",
+        form_text.phone_number: "電話 電話番号 連絡先 携帯 FAX",
+        form_text.date: "日付 生年月日 記入日",
+        form_text.amount: "金額 合計 数量",
+        form_text.code: "番号 No. 会員番号",
+        form_text.short_answer: "(1) (2) (3) 問1 問2 答 年齢",
     }
     answer = dice.choice(list(captions))
     caption = dice.choice(captions[answer].split()) + dice.choice(("", "", ":"))
@@ -78,10 +78,10 @@ def _with_units(dice: Dice, source: JapaneseText, length: int) -> Entry:
 
 def _in_cells(dice: Dice, source: JapaneseText, length: int) -> Entry:
     texts = {
-        fields.digits(dice, dice.randint(1, 10)): 5.0,
-        fields.postal_code(dice).removeprefix("〒"): 1.0,
-        fields.digits(dice, 7): 2.0,
-        fields.code(dice): 1.0,
+        form_text.digits(dice, dice.randint(1, 10)): 5.0,
+        form_text.postal_code(dice).removeprefix("〒"): 1.0,
+        form_text.digits(dice, 7): 2.0,
+        form_text.code(dice): 1.0,
         source.fields.reading(dice): 1.5,
     }
     return Entry((Run(dice.weighted(texts)),), in_cells=True)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kerasocr.data_gen.dice import Dice, Floats
 from kerasocr.data_gen.handwriting.alphabet import Script
 from kerasocr.data_gen.handwriting.database import PatternDatabase
 from kerasocr.data_gen.handwriting.patterns import GRID
 from kerasocr.data_gen.handwriting.radicals import RUN_ON, Part, Radicals, unit_shape
 from kerasocr.data_gen.handwriting.strokes import PenPath, Strokes
 from kerasocr.data_gen.handwriting.styles import HabitRanges
+from kerasocr.data_gen.rng import Dice, Floats
 
 _PUNCTUATION = set("、。,.・")
 _JOINED_PAIRS = set(

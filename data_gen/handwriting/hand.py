@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from kerasocr.data_gen.dice import Dice
+from kerasocr.data_gen.degrade import gaussian
 from kerasocr.data_gen.handwriting.alphabet import SMALL_KANA, Script
 from kerasocr.data_gen.handwriting.database import PatternDatabase
 from kerasocr.data_gen.handwriting.habits import Habits
@@ -19,7 +19,7 @@ from kerasocr.data_gen.handwriting.patterns import Writer
 from kerasocr.data_gen.handwriting.radicals import RUN_ON
 from kerasocr.data_gen.handwriting.strokes import PenPath, Points, Strokes
 from kerasocr.data_gen.handwriting.styles import Distortion
-from kerasocr.data_gen.scanning import gaussian
+from kerasocr.data_gen.rng import Dice
 
 _TURNED_IN_COLUMNS = set("ー〜…「」『』【】〈〉《》()[]{}<>-=~_:;|→←")
 _STOPS = set("、。,.")

@@ -8,17 +8,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from kerasocr.data_gen.dice import Dice, Floats
+from kerasocr.data_gen.degrade import scan
 from kerasocr.data_gen.handwriting import forms, pens, printing, stationery
 from kerasocr.data_gen.handwriting.alphabet import ALPHABET
 from kerasocr.data_gen.handwriting.database import PatternDatabase
 from kerasocr.data_gen.handwriting.hand import Hand, write
-from kerasocr.data_gen.handwriting.sentences import JapaneseText
 from kerasocr.data_gen.handwriting.sources import read_writers
 from kerasocr.data_gen.handwriting.strokes import PenPath
 from kerasocr.data_gen.handwriting.styles import FormStyle, LineStyle
+from kerasocr.data_gen.handwriting.text import JapaneseText
+from kerasocr.data_gen.rng import Dice, Floats
 from kerasocr.data_gen.samples import Crop
-from kerasocr.data_gen.scanning import scan
 from kerasocr.preprocess import Grey
 
 

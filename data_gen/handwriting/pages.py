@@ -8,15 +8,15 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
-from kerasocr.data_gen.dice import Dice, Range
+from kerasocr.data_gen.degrade import Scanner, blur, levels, scan, shade, smooth_field
+from kerasocr.data_gen.drawing import stroke
 from kerasocr.data_gen.handwriting import pens
 from kerasocr.data_gen.handwriting.hand import Hand, write
 from kerasocr.data_gen.handwriting.lines import HandwrittenLines
 from kerasocr.data_gen.handwriting.strokes import PenPath
-from kerasocr.data_gen.maps.terrain import stroke
+from kerasocr.data_gen.rng import Dice, Range
 from kerasocr.data_gen.samples import Mark, Scene
-from kerasocr.data_gen.scanning import Scanner, blur, levels, scan, shade, smooth_field
-from kerasocr.layout.bands import Band, to_xy
+from kerasocr.geometry.bands import Band, to_xy
 from kerasocr.preprocess import Grey
 
 

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from kerasocr.data_gen.dice import Floats
 from kerasocr.data_gen.packs import load_lines, load_pack, pack_lines, save_pack
+from kerasocr.data_gen.rng import Floats
 
 GRID = 96  # a pattern's longer side, in steps
 _TOLERANCE = 1.1  # steps by which a simplified stroke may stray

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from kerasocr.data_gen.dice import Dice, Floats
+from kerasocr.data_gen.degrade import levels, shade, smooth_field
 from kerasocr.data_gen.handwriting.strokes import Points
 from kerasocr.data_gen.handwriting.styles import LineStyle
-from kerasocr.data_gen.scanning import levels, shade, smooth_field
+from kerasocr.data_gen.rng import Dice, Floats
 from kerasocr.preprocess import Grey
 
 

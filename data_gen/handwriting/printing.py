@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from kerasocr.data_gen.dice import Dice
+from kerasocr.data_gen.degrade import blur
 from kerasocr.data_gen.fonts import Font
 from kerasocr.data_gen.handwriting.strokes import PenPath
 from kerasocr.data_gen.handwriting.styles import FormStyle
 from kerasocr.data_gen.packs import ASSETS, load_lines, load_pack, pack_lines, save_pack
-from kerasocr.data_gen.scanning import blur
+from kerasocr.data_gen.rng import Dice
 from kerasocr.preprocess import Grey
 
 BODY = 48  # pixels to a side of a glyph's square

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kerasocr.data_gen.dice import Floats
 from kerasocr.data_gen.handwriting.patterns import Writer
 from kerasocr.data_gen.packs import ASSETS, load_pack
+from kerasocr.data_gen.rng import Floats
 
 RUN_ON = 2  # in place of a pattern's 1: a stroke that the pen may reach without lifting
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from kerasocr import images
 from kerasocr.data_gen import fonts
-from kerasocr.data_gen.dice import Floats
 from kerasocr.data_gen.handwriting.alphabet import ALPHABET
 from kerasocr.data_gen.handwriting.patterns import Writer, load_writers, merge_writers
+from kerasocr.data_gen.rng import Floats
 from kerasocr.errors import InputError
-from kerasocr.files import read_text, walk
 from kerasocr.preprocess import resize
 from kerasocr.text import normalise
+from kerasocr.utils.files import read_text, walk
 
 _TRACED_SIZE = 96  # pixels
 

@@ -5,10 +5,10 @@ import itertools
 import cv2
 import numpy as np
 
-from kerasocr.data_gen.dice import Dice
+from kerasocr.data_gen.degrade import shade, smooth_field
 from kerasocr.data_gen.handwriting.strokes import PenPath
 from kerasocr.data_gen.handwriting.styles import LineStyle
-from kerasocr.data_gen.scanning import shade, smooth_field
+from kerasocr.data_gen.rng import Dice
 from kerasocr.preprocess import Grey
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from kerasocr.data_gen.dice import Range
-from kerasocr.data_gen.scanning import Scanner
+from kerasocr.data_gen.degrade import Scanner
+from kerasocr.data_gen.rng import Range
 
 _SCANNER = Scanner(
     contrast=(0.25, 1.0),

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.morphology import skeletonize
 
-from kerasocr.data_gen.dice import Floats
+from kerasocr.data_gen.rng import Floats
 
 Pixel = tuple[int, int]
 Path = list[Pixel]

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from kerasocr.data_gen.degrade import levels
 from kerasocr.data_gen.maps.faces import CAP
 from kerasocr.data_gen.maps.lettering import BASELINE, STRIP
 from kerasocr.data_gen.samples import Mark
-from kerasocr.data_gen.scanning import levels
-from kerasocr.layout.bands import Band
+from kerasocr.geometry.bands import Band
 from kerasocr.preprocess import Grey, resize
 
 _CELL = 4  # pixels to a cell of the grid that records where text stands

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from kerasocr.data_gen.dice import Dice, Range
+from kerasocr.data_gen.degrade import blur, levels
 from kerasocr.data_gen.maps.faces import CAP, Face, Glyph
-from kerasocr.data_gen.scanning import blur, levels
+from kerasocr.data_gen.rng import Dice, Range
 from kerasocr.errors import InputError
 from kerasocr.preprocess import Grey
 

@@ -6,8 +6,8 @@ small number, and `a|b` for one of two words.
 
 from dataclasses import dataclass
 
-from kerasocr.data_gen.dice import Dice
 from kerasocr.data_gen.packs import ASSETS, load_lines
+from kerasocr.data_gen.rng import Dice
 
 
 @dataclass(frozen=True)

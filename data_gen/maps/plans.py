@@ -11,9 +11,10 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from kerasocr.data_gen.dice import Dice, Range
+from kerasocr.data_gen.drawing import stroke
 from kerasocr.data_gen.maps import terrain
-from kerasocr.layout.bands import Points, to_xy
+from kerasocr.data_gen.rng import Dice, Range
+from kerasocr.geometry.bands import Points, to_xy
 from kerasocr.preprocess import Grey
 
 
@@ -74,7 +75,7 @@ def draw_plan(dice: Dice, ink: Grey, unit: float, ranges: PlanRanges) -> Plan:
         _fill(dice, ink, blocks, unit)
     for lines, width, closed in ((blocks, line, True), (walls, 0.8 * line, False)):
         if lines:
-            terrain.stroke(ink, to_xy(np.array(lines)), dice.uniform(150, 255), width, closed)
+            stroke(ink, to_xy(np.array(lines)), dice.uniform(150, 255), width, closed)
     return plan
 
 

@@ -8,18 +8,19 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from kerasocr.data_gen.dice import Dice, Range
+from kerasocr.data_gen.degrade import Scanner, blur, levels, scan, shade
+from kerasocr.data_gen.drawing import stroke
 from kerasocr.data_gen.maps import terrain
 from kerasocr.data_gen.maps.canvas import Canvas, Course, Line
 from kerasocr.data_gen.maps.faces import CAP
 from kerasocr.data_gen.maps.lettering import BASELINE, MARGIN, STRIP, Lettering, print_ink, typeset
-from kerasocr.data_gen.maps.names import ALPHABET
 from kerasocr.data_gen.maps.plans import PlanRanges, Site, draw_plan
+from kerasocr.data_gen.maps.text import ALPHABET
 from kerasocr.data_gen.maps.words import MapWords, patch
+from kerasocr.data_gen.rng import Dice, Range
 from kerasocr.data_gen.samples import Mark, Scene
-from kerasocr.data_gen.scanning import Scanner, blur, levels, scan, shade
-from kerasocr.layout.bands import Band, to_xy
-from kerasocr.layout.neighbours import join
+from kerasocr.geometry.bands import Band, to_xy
+from kerasocr.geometry.neighbours import join
 from kerasocr.preprocess import Grey
 
 Role = Literal["name", "large", "street"]
@@ -284,14 +285,14 @@ class MapSheets:
         if dice.chance(style.feature_chance):
             edges = band.edges(dice.uniform(0.08, 0.4), dice.uniform(0.08, 0.4), dice.uniform(1, 6))
             paths = to_xy(np.stack(dice.sample(edges, dice.randint(1, 2))))
-            terrain.stroke(ground, paths, 255, min(height, 25) * dice.log_span((0.04, 0.25)))
+            stroke(ground, paths, 255, min(height, 25) * dice.log_span((0.04, 0.25)))
 
     def _lay_street(self, dice: Dice, ground: Grey, name: Band) -> None:
         run_on = name.height * dice.uniform(1, 6)
         count = int((name.length + 2 * run_on) / (name.height * dice.uniform(0.9, 1.8))) + 2
         path = to_xy(name.part(-run_on, name.length + run_on, count).centre)
         half_width = name.height * dice.uniform(0.5, 0.85)
-        terrain.stroke(ground, path[None], 0, 2 * half_width)
+        stroke(ground, path[None], 0, 2 * half_width)
         terrain.street(dice, ground, path, half_width, name.height * 1.3)
 
     def _overprint(self, dice: Dice, text: Grey, ground: Grey, unit: float) -> Grey:

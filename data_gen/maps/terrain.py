@@ -9,17 +9,10 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from kerasocr.data_gen.dice import Dice, Floats
-from kerasocr.data_gen.scanning import levels, shade, smooth_field
+from kerasocr.data_gen.degrade import levels, shade, smooth_field
+from kerasocr.data_gen.drawing import stroke
+from kerasocr.data_gen.rng import Dice, Floats
 from kerasocr.preprocess import Grey
-
-_SHIFT = 3  # bits of sub-pixel precision in OpenCV's drawing
-
-
-def stroke(ink: Grey, paths: Floats, tone: float, width: float, closed: bool = False) -> None:
-    """Draw paths (count, points, 2)."""
-    fixed = (paths * (1 << _SHIFT)).astype(np.int32)
-    cv2.polylines(ink, fixed, closed, tone, max(1, round(width)), cv2.LINE_AA, _SHIFT)
 
 
 def normals_of(path: Floats) -> Floats:

@@ -11,18 +11,18 @@ import cv2
 import numpy as np
 
 from kerasocr import images
-from kerasocr.data_gen.dice import Dice, Range
+from kerasocr.data_gen.degrade import Scanner, levels, scan, shade, smooth_field
 from kerasocr.data_gen.fonts import find_fonts
 from kerasocr.data_gen.maps import terrain
 from kerasocr.data_gen.maps.faces import CAP, Face, load_faces
 from kerasocr.data_gen.maps.lettering import BASELINE, Engraver, TypeCase, print_ink, typeset
-from kerasocr.data_gen.maps.names import ALPHABET, MapText
+from kerasocr.data_gen.maps.text import ALPHABET, MapText
 from kerasocr.data_gen.packs import ASSETS
+from kerasocr.data_gen.rng import Dice, Range
 from kerasocr.data_gen.samples import Crop
-from kerasocr.data_gen.scanning import Scanner, levels, scan, shade, smooth_field
-from kerasocr.files import read_text
 from kerasocr.preprocess import Grey
 from kerasocr.text import normalise
+from kerasocr.utils.files import read_text
 
 Box = tuple[int, int, int, int]  # left, top, width, height
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kerasocr.data_gen.batches import Batches
-from kerasocr.data_gen.dice import Dice
 from kerasocr.data_gen.maps.words import MapWords
+from kerasocr.data_gen.rng import Dice
 
 _ZOOM = 1.4  # from the terrain's scale to that of a word in a recogniser's input
 

@@ -6,7 +6,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from kerasocr.data_gen.style.vgg import BACKGROUND, TEXT, Critic, Tensor
+from kerasocr.data_gen.style.losses import BACKGROUND, TEXT, Critic, Tensor
 
 STEPS = 150
 _RATE = 16.0  # grey levels a step, at first

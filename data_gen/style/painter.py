@@ -11,10 +11,10 @@ from keras import layers, ops
 
 from kerasocr.data_gen.packs import ASSETS, DAMAGE
 from kerasocr.data_gen.style.layers import Layers
+from kerasocr.data_gen.style.losses import Tensor
 from kerasocr.data_gen.style.optimisation import overlay
-from kerasocr.data_gen.style.vgg import Tensor
 from kerasocr.errors import InputError
-from kerasocr.files import staged
+from kerasocr.utils.files import staged
 
 FORMAT = 1
 CODE = 12  # numbers that describe one crop of a map

@@ -8,11 +8,11 @@ import numpy as np
 
 from kerasocr import images
 from kerasocr.bundle import Bundle
-from kerasocr.data_gen.dice import random_square
-from kerasocr.data_gen.scanning import levels
-from kerasocr.detection import Detector
+from kerasocr.data_gen.degrade import levels
+from kerasocr.data_gen.rng import random_square
 from kerasocr.errors import InputError
-from kerasocr.layout.bands import Band
+from kerasocr.geometry.bands import Band
+from kerasocr.inference.detector import Detector
 from kerasocr.preprocess import MIN_CONTRAST, Grey
 
 CROPS = 256  # in a style

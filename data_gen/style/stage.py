@@ -12,8 +12,8 @@ from kerasocr.data_gen.batches import Batch
 from kerasocr.data_gen.maps.words import MapWords
 from kerasocr.data_gen.samples import Crop, Scene
 from kerasocr.data_gen.style.layers import Layers
+from kerasocr.data_gen.style.losses import Tensor
 from kerasocr.data_gen.style.painter import GRAIN, Style
-from kerasocr.data_gen.style.vgg import Tensor
 from kerasocr.preprocess import GAP, MIN_CONTRAST, input_width, resize, stretch_contrast
 
 _HEIGHT = 32  # pixels of a styled word; the painter learns its textures at this scale

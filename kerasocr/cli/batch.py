@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from kerasocr.cli.options import make_reader
 from kerasocr.errors import InputError
-from kerasocr.files import is_pipe
-from kerasocr.processes import spread
 from kerasocr.results import Page
+from kerasocr.utils.files import is_pipe
+from kerasocr.utils.parallel import spread
 
 if TYPE_CHECKING:
     from kerasocr.reader import Reader

@@ -4,7 +4,7 @@ import argparse
 from itertools import cycle, islice
 from pathlib import Path
 
-from kerasocr.native import without_native_messages
+from kerasocr.utils.native_logs import without_native_messages
 
 _SIZE = 1024
 _SEED = 1

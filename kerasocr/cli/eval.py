@@ -13,7 +13,7 @@ from kerasocr.errors import InputError
 if TYPE_CHECKING:
     from kerasocr.evaluation.report import Rows
     from kerasocr.labels import Label, Scene
-    from kerasocr.metrics import Unit
+    from kerasocr.text import Unit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -73,8 +73,9 @@ def _score_crops(
     crops: list[tuple[str, "Label"]], batch: Batch, unit: "Unit", report: Path | None
 ) -> "Rows":
     """Return one row per folder. A file that cannot be opened counts as misread."""
+    from kerasocr.evaluation.metrics import score
     from kerasocr.evaluation.report import save_errors
-    from kerasocr.metrics import fold, score
+    from kerasocr.text import fold
 
     sheets: dict[str, list[tuple[str, str]]] = {}
     errors = []

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kerasocr.cli import options
-from kerasocr.native import without_native_messages
+from kerasocr.utils.native_logs import without_native_messages
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kerasocr.errors import InputError
-from kerasocr.files import read_text, require_not_input
+from kerasocr.utils.files import read_text, require_not_input
 
 if TYPE_CHECKING:
     from kerasocr.decoding import NGram
@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from kerasocr.decoding import arpa
+    from kerasocr.lm import arpa
 
     require_not_input(args.output, args.inputs)
     models = [path for path in args.inputs if _is_arpa(path) or _is_stored(path)]
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _train(args: argparse.Namespace) -> "NGram":
-    from kerasocr.decoding.kneser_ney import train
+    from kerasocr.lm.kneser_ney import train
 
     order = ORDER if args.order is None else args.order
     megabytes = MEGABYTES if args.megabytes is None else args.megabytes
@@ -74,7 +74,8 @@ def _train(args: argparse.Namespace) -> "NGram":
 
 
 def _convert(path: Path, args: argparse.Namespace) -> "NGram":
-    from kerasocr.decoding import NGram, arpa
+    from kerasocr.decoding import NGram
+    from kerasocr.lm import arpa
 
     if len(args.inputs) > 1 or args.words or (args.order, args.megabytes) != (None, None):
         raise InputError(f"{path}: an n-gram is converted alone, with no option but -o")
@@ -86,7 +87,7 @@ def _is_arpa(path: Path) -> bool:
 
 
 def _is_stored(path: Path) -> bool:
-    from kerasocr.decoding.storage import MAGIC
+    from kerasocr.lm.storage import MAGIC
 
     if not path.is_file():  # a pipe can be read only once
         return False

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kerasocr.errors import InputError
-from kerasocr.native import without_native_messages
-from kerasocr.processes import cores
+from kerasocr.utils.native_logs import without_native_messages
+from kerasocr.utils.parallel import cores
 
 if TYPE_CHECKING:
     from kerasocr.data_gen.handwriting.lines import HandwrittenLines

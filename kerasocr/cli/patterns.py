@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kerasocr.cli.options import at_least
 from kerasocr.errors import InputError
-from kerasocr.files import require_new
+from kerasocr.utils.files import require_new
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

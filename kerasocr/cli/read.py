@@ -8,12 +8,13 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from kerasocr import collection, formats
+from kerasocr import formats
 from kerasocr.cli import options
 from kerasocr.cli.batch import Batch, File, naming_memory_errors
+from kerasocr.collection import store
 from kerasocr.errors import InputError
-from kerasocr.files import is_pipe, read_text, require_not_input
 from kerasocr.results import Page
+from kerasocr.utils.files import is_pipe, read_text, require_not_input
 
 _STDIN = Path("-")
 
@@ -69,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
     batch = Batch(args, n_best=args.n_best, fields=args.fields, max_pixels=limit)
     if output and to_folder:
         settings = _settings(args, batch.reader.bundle.path)
-        jobs = collection.plan(files, output, format, settings, _blank_form(args.fields))
+        jobs = store.plan(files, output, format, settings, _blank_form(args.fields))
         _read_collection(batch, jobs, args.crops, args.crs)
         return int(batch.failures > 0)
     sources: list[File] = [
@@ -113,7 +114,7 @@ def _settings(args: argparse.Namespace, model: Path) -> str:
 
     files = model / CONFIG, args.lexicon, args.ngram, args.fields
     chosen = args.crops, args.charset, args.greedy, args.n_best, args.crs
-    return json.dumps([*(file and collection.checksum(file) for file in files), *chosen])
+    return json.dumps([*(file and store.checksum(file) for file in files), *chosen])
 
 
 def _blank_form(template: Path | None) -> Path | None:
@@ -124,9 +125,7 @@ def _blank_form(template: Path | None) -> Path | None:
     return template.parent / picture if picture else None
 
 
-def _read_collection(
-    batch: Batch, jobs: list[collection.Job], crops: bool, crs: str | None
-) -> None:
+def _read_collection(batch: Batch, jobs: list[store.Job], crops: bool, crs: str | None) -> None:
     if done := sum(job.done for job in jobs):
         print(f"skipping {done:,} already read", file=sys.stderr)
     left = []

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kerasocr.cli import options
 from kerasocr.errors import InputError
-from kerasocr.native import without_native_messages
+from kerasocr.utils.native_logs import without_native_messages
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         crops = style_crops(maps, CROPS, np.random.default_rng(args.seed))
 
     options.import_keras()
-    from kerasocr.data_gen.style.vgg import Critic
+    from kerasocr.data_gen.style.losses import Critic
     from kerasocr.training.progress import Budget
     from kerasocr.training.style import learn_style
 

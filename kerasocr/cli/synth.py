@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kerasocr.cli import options
-from kerasocr.files import require_new
+from kerasocr.utils.files import require_new
 
 _SCENES = ("map-sheets", "handwriting-pages")
 
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from kerasocr.data_gen.folders import write_folder
+    from kerasocr.data_gen.write import write_folder
 
     require_new(args.output)
     generator, restyle = _generator(args), None

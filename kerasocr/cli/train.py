@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from kerasocr.cli import options
 from kerasocr.errors import InputError
-from kerasocr.files import read_text, require_new
+from kerasocr.utils.files import read_text, require_new
 
 if TYPE_CHECKING:
     from kerasocr.data_gen.samples import Crop

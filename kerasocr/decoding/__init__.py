@@ -5,8 +5,8 @@ from kerasocr.decoding.charset import resolve_charset
 from kerasocr.decoding.decoder import Decoder
 from kerasocr.decoding.hypothesis import Hypothesis
 from kerasocr.decoding.lexicon import Lexicon
-from kerasocr.decoding.ngram import NGram
 from kerasocr.decoding.settings import DecoderSettings
+from kerasocr.lm.ngram import NGram
 
 __all__ = [
     "Calibration",

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
+from kerasocr.decoding.beam_search import beam_search
 from kerasocr.decoding.charset import resolve_charset
 from kerasocr.decoding.hypothesis import Hypothesis
 from kerasocr.decoding.lattice import align, best_path, build_lattice
 from kerasocr.decoding.lexicon import Lexicon
-from kerasocr.decoding.ngram import NGram
-from kerasocr.decoding.prior import Prior
-from kerasocr.decoding.search import beam_search
+from kerasocr.decoding.scorer import Prior
 from kerasocr.decoding.settings import DecoderSettings
 from kerasocr.errors import InputError
+from kerasocr.lm.ngram import NGram
 from kerasocr.text import BLANK, Alphabet
 
 

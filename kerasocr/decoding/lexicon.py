@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from pathlib import Path
 
-from kerasocr.decoding.name_table import read_names
 from kerasocr.errors import InputError
 from kerasocr.text import normalise
+from kerasocr.utils.name_table import read_names
 
 FULL_LENGTH = 4  # letters; a shorter entry often matches by chance, so it earns less
 FIRST_UNSPACED = "\u2e80"  # kana and kanji lie above this, and no spaces mark their words

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kerasocr.errors import InputError
-from kerasocr.metrics import Unit, fold
+from kerasocr.text import Unit, fold
 
 
 def check_alphabet(texts: Sequence[str], alphabet: str, unit: Unit, model: str) -> None:

@@ -8,9 +8,9 @@ from pathlib import Path
 import cv2
 
 from kerasocr import images
-from kerasocr.files import staged
 from kerasocr.labels import Label
 from kerasocr.results import Page
+from kerasocr.utils.files import staged
 
 Rows = Mapping[str, tuple[int, Mapping[str, float | None]]]
 

@@ -15,8 +15,8 @@ from rapidfuzz.distance import Levenshtein
 from kerasocr.errors import InputError
 from kerasocr.labels import Region, Scene
 from kerasocr.labels.shapes import Overlap, overlaps, shape
-from kerasocr.metrics import Unit, fold
 from kerasocr.results import Item, Page
+from kerasocr.text import Unit, fold
 
 _FIND_IOU, _READ_IOU = 0.5, 0.3
 

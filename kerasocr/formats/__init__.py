@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from kerasocr.errors import InputError
-from kerasocr.files import require_not_input, staged
 from kerasocr.results import Page
+from kerasocr.utils.files import require_not_input, staged
 
 
 class Format(NamedTuple):
@@ -20,6 +20,7 @@ class Format(NamedTuple):
     one_page: bool = False
     binary: bool = False
     links_image: bool = False  # other programs find the image by a path from the file's folder
+    module: str | None = None  # if it is not named as the format is
 
 
 FORMATS = {
@@ -29,7 +30,7 @@ FORMATS = {
     "geojson": Format(".geojson"),
     "maptext": Format(".json", links_image=True),
     "alto": Format(".alto.xml", one_page=True, links_image=True),
-    "page": Format(".page.xml", one_page=True, links_image=True),
+    "page": Format(".page.xml", one_page=True, links_image=True, module="page_xml"),
     "hocr": Format(".hocr"),
     "overlay": Format(".overlay.png", one_page=True, binary=True),
     "html": Format(".html"),
@@ -81,7 +82,7 @@ def write(
     `crs`, such as "EPSG:27700", tells GeoJSON the coordinate system of scans that name none.
     `folder` is where the file will be kept. ALTO, PAGE and MapText lead from there to the images.
     """
-    render = import_module(f"{__name__}.{_known(format)}").render
+    render = import_module(f"{__name__}.{FORMATS[_known(format)].module or format}").render
     options: dict[str, object] = {"crs": crs} if format == "geojson" else {}
     if FORMATS[format].links_image:
         options["folder"] = folder and folder.resolve()

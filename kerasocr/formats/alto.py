@@ -5,9 +5,9 @@ from itertools import chain
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from kerasocr.formats.lines import baseline, blocks
-from kerasocr.formats.markup import add, document, image_name, outline, points
-from kerasocr.formats.values import box, probability
+from kerasocr.formats._lines import baseline, blocks
+from kerasocr.formats._values import box, probability
+from kerasocr.formats._xml import add, document, image_name, outline, points
 from kerasocr.results import Item, Page
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from kerasocr.formats.values import box, label, printable, probability
+from kerasocr.formats._values import box, label, printable, probability
 from kerasocr.results import Page
 
 Row = Sequence[str | float]

@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 from kerasocr.errors import InputError
-from kerasocr.formats.values import json_array, label, printable, probability
-from kerasocr.georeference import locate
+from kerasocr.formats._values import json_array, label, printable, probability
+from kerasocr.images.georeference import locate
 from kerasocr.results import Page, Point
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, product
 from xml.etree.ElementTree import Element, indent, tostring
 
-from kerasocr.formats import lines
-from kerasocr.formats.markup import add
-from kerasocr.formats.values import box, printable
+from kerasocr.formats import _lines
+from kerasocr.formats._values import box, printable
+from kerasocr.formats._xml import add
 from kerasocr.results import Item, Page
 
 _HEAD = """<!DOCTYPE html>
@@ -31,7 +31,7 @@ def render(pages: Iterable[Page]) -> Iterator[str]:
         image = printable(page.image).translate(_DELIMITERS)
         title = f'image "{image}"; bbox 0 0 {page.width} {page.height}; ppageno {page.number - 1}'
         sheet = Element("div", {"class": "ocr_page"}, id=f"p{index}", title=title)
-        for block in lines.blocks(page):
+        for block in _lines.blocks(page):
             paragraph = _add(sheet, "p", "ocr_par", _bbox(chain(*block), page))
             for items in block:
                 line = _add(paragraph, "span", "ocr_line", _line_title(items, page))
@@ -47,26 +47,26 @@ def _add(parent: Element, tag: str, kind: str, title: str, text: str = "") -> El
     return add(parent, tag, text, **{"class": kind}, title=title)
 
 
-def _line_title(line: lines.Line, page: Page) -> str:
+def _line_title(line: _lines.Line, page: Page) -> str:
     """The baseline's offset counts from the bottom of the box after the text is turned level."""
     angle = _text_angle(line)
     level = cmath.rect(1, math.radians(angle))
     left, top, right, bottom = box(line, page)
     lowest = max((complex(x, y) * level).imag for x, y in product((left, right), (top, bottom)))
-    heights = [(point * level).imag for point in lines.path(line, lines.BASELINE)]
+    heights = [(point * level).imag for point in _lines.path(line, _lines.BASELINE)]
     title = f"{_bbox(line, page)}; baseline 0 {round(sum(heights) / len(heights) - lowest)}"
     return f"{title}; textangle {angle:g}" if angle else title
 
 
-def _text_angle(line: lines.Line) -> float:
+def _text_angle(line: _lines.Line) -> float:
     """Return degrees anticlockwise, from 0 up to 360. A column has 270.
 
     A slight tilt is flattened, because PDF viewers select level text more reliably.
     """
-    angle = -cmath.phase(lines.direction(line))
+    angle = -cmath.phase(_lines.direction(line))
     tilt = math.remainder(angle, math.pi / 2)
-    top = lines.path(line, 0)
-    if abs(tilt) < _MAX_TILT and abs(tilt * (top[-1] - top[0])) < lines.height(line) / 2:
+    top = _lines.path(line, 0)
+    if abs(tilt) < _MAX_TILT and abs(tilt * (top[-1] - top[0])) < _lines.height(line) / 2:
         angle -= tilt
     return round(math.degrees(angle), 1) % 360
 

@@ -7,8 +7,8 @@ from importlib.resources import files
 
 import cv2
 
-from kerasocr.formats import picture
-from kerasocr.formats.values import printable, probability, to_json, vertices
+from kerasocr.formats import _scan
+from kerasocr.formats._values import printable, probability, to_json, vertices
 from kerasocr.images.pixels import Pixels
 from kerasocr.results import Item, Page
 
@@ -29,8 +29,8 @@ def render(pages: Iterable[Page]) -> Iterator[str]:
 
 
 def _page(page: Page) -> dict[str, object]:
-    pixels = picture.reload(page)
-    crop = picture.cropper(page, pixels)
+    pixels = _scan.reload(page)
+    crop = _scan.cropper(page, pixels)
     return {
         "name": printable(page.image or "image"),
         "number": page.number,
@@ -46,7 +46,7 @@ def _item(item: Item, crop: Pixels | None) -> dict[str, object]:
     record: dict[str, object] = {
         "text": printable(item.text),
         "confidence": probability(item.confidence),
-        "sure": bool(item.confidence >= picture.SURE),
+        "sure": bool(item.confidence >= _scan.SURE),
         "polygon": vertices(item),
         "vertical": item.vertical,
     }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from kerasocr.formats.values import probability, to_json, vertices
+from kerasocr.formats._values import probability, to_json, vertices
 from kerasocr.results import Item, Page
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from kerasocr.formats.values import json_array, path_from, vertices
+from kerasocr.formats._values import json_array, path_from, vertices
 from kerasocr.results import Page
 
 _COMPETITION_SET = re.compile(r"(rumsey|ign|twh)\w*/(train|val|test)")

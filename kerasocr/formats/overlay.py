@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from kerasocr.formats import picture
-from kerasocr.formats.values import printable, vertices
+from kerasocr.formats import _scan
+from kerasocr.formats._values import printable, vertices
 from kerasocr.images.pixels import Pixels
 from kerasocr.results import Item, Page
 
@@ -20,7 +20,7 @@ _SIZES = (12, 16, 24, 32, 48, 64)  # pixels; few, since each loads the font agai
 
 
 def render(page: Page) -> bytes:
-    canvas = picture.reload(page)
+    canvas = _scan.reload(page)
     if canvas.ndim == 2:
         canvas = cv2.cvtColor(canvas, cv2.COLOR_GRAY2BGR)
     for item in page.items:
@@ -30,7 +30,7 @@ def render(page: Page) -> bytes:
 
 def _draw(canvas: Pixels, item: Item) -> None:
     polygon = np.array(vertices(item)).round().astype(np.int32)
-    colour = _BLUE if item.confidence >= picture.SURE else _RED
+    colour = _BLUE if item.confidence >= _scan.SURE else _RED
     cv2.polylines(canvas, [polygon], True, colour, 2, cv2.LINE_AA)
     if not item.text:
         return

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from kerasocr.formats.values import printable
+from kerasocr.formats._values import printable
 from kerasocr.results import Page
 
 

@@ -14,10 +14,10 @@ import numpy as np
 from PIL import Image
 
 from kerasocr.errors import InputError
-from kerasocr.files import walk
-from kerasocr.images import crop, headers, raster
+from kerasocr.images import headers, png, raster
 from kerasocr.images.grid import Grid
 from kerasocr.images.pixels import Mode, Pixels, Scan, from_array
+from kerasocr.utils.files import walk
 
 Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray  # arrays are grey, RGB or RGBA
 
@@ -116,7 +116,7 @@ def _peek(source: Source) -> tuple[Source, bytes]:
         status = os.fstat(file.fileno())
         if not stat.S_ISREG(status.st_mode):
             return (piped := Piped.read(file, os.fspath(source))), piped
-        return source, file.read(status.st_size) if status.st_size <= crop.MAX_BYTES else b""
+        return source, file.read(status.st_size) if status.st_size <= png.MAX_BYTES else b""
 
 
 def _decode(source: Source, max_pixels: int, mode: Mode, first: int) -> Iterator[Picture]:
@@ -160,7 +160,7 @@ def _scans(source: Source, contents: bytes) -> Iterator[Scan]:
         yield Scan(Grid(source.shape[1], source.shape[0]), lambda mode: from_array(source, mode))
     elif isinstance(source, Image.Image):
         yield raster.image_scan(source)
-    elif scan := crop.scan(contents):
+    elif scan := png.scan(contents):
         yield scan
     else:
         with open_file(source) as file:

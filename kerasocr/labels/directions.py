@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from kerasocr.geometry.bands import to_points
 from kerasocr.labels.records import Region
-from kerasocr.layout.bands import to_points
-from kerasocr.metrics import Unit
+from kerasocr.text import Unit
 
 _RIGHT, _RIGHT_OR_DOWN = 1 + 0j, 1 + 1j
 _LONG = 1.3  # length over height, beyond which the shape of three characters tells their axis

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from kerasocr import images
 from kerasocr.errors import InputError, listing
+from kerasocr.geometry.outlines import cut_text, has_area
+from kerasocr.images.polarity import positive_crop, positive_page
 from kerasocr.labels.directions import directions
 from kerasocr.labels.duplicates import distinct
 from kerasocr.labels.records import Label, Region, Scene, report_left_out
 from kerasocr.labels.sources import read_source
-from kerasocr.layout.outlines import cut_text, has_area
-from kerasocr.metrics import Unit
-from kerasocr.polarity import positive_crop, positive_page
 from kerasocr.preprocess import Grey
+from kerasocr.text import Unit
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from kerasocr import images
 from kerasocr.errors import InputError
-from kerasocr.files import read_text, walk
-from kerasocr.labels import corrections, maptext, pairs
-from kerasocr.labels.markup import read_markup
+from kerasocr.labels import corrections, gt_txt, maptext
+from kerasocr.labels.page_alto import read_markup
 from kerasocr.labels.records import Label, Scene
 from kerasocr.labels.table import read_table
-from kerasocr.metrics import Unit
+from kerasocr.text import Unit
+from kerasocr.utils.files import read_text, walk
 
 _TABLES = ("labels.tsv", "labels.csv")  # in a folder; other tables there may be anything
 _ADVICE = {
@@ -31,7 +31,7 @@ def read_source(path: Path, unit: Unit, encoding: str = "utf-8") -> list[Label |
     elif suffix in _ADVICE:
         raise InputError(f"{path}: is not a label file; {_ADVICE[suffix]}")
     elif _is_pair(path):
-        found = [*pairs.read_pairs([path], encoding)]
+        found = [*gt_txt.read_pairs([path], encoding)]
     elif suffix == ".json":
         found = _read_json(path, encoding)
     elif suffix == ".xml":
@@ -46,7 +46,7 @@ def read_source(path: Path, unit: Unit, encoding: str = "utf-8") -> list[Label |
 
 
 def _is_pair(path: Path) -> bool:
-    return path.name.lower().endswith(pairs.SUFFIX)
+    return path.name.lower().endswith(gt_txt.SUFFIX)
 
 
 def _read_folder(folder: Path, unit: Unit, encoding: str) -> list[Label | Scene]:
@@ -58,7 +58,7 @@ def _read_folder(folder: Path, unit: Unit, encoding: str) -> list[Label | Scene]
             scenes[file] = scene
     found: list[Label | Scene] = [
         *(label for table in tables for label in table),
-        *pairs.read_pairs(filter(_is_pair, files), encoding),
+        *gt_txt.read_pairs(filter(_is_pair, files), encoding),
         *(scene for file, scene in scenes.items() if _page_twin(file) not in scenes),
     ]
     if not found:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from kerasocr import images
 from kerasocr.errors import InputError
-from kerasocr.files import read_text
 from kerasocr.labels import results
 from kerasocr.labels.records import Label, Scene, label_text, locate, report_left_out
+from kerasocr.utils.files import read_text
 
 _SUFFIX = "|".join(map(re.escape, sorted(images.SUFFIXES)))
 _IMAGE = re.compile(rf"(?:{_SUFFIX})$", re.IGNORECASE)

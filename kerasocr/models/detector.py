@@ -4,7 +4,7 @@ import keras
 from keras import layers, ops
 
 from kerasocr.config import DetectorConfig
-from kerasocr.layout import channels
+from kerasocr.inference import channels
 from kerasocr.models.blocks import Tensor, conv_norm, residual_block, stage
 
 

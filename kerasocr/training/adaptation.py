@@ -10,13 +10,13 @@ from rapidfuzz.distance import Levenshtein
 from kerasocr.config import POSITIONS, RecogniserConfig
 from kerasocr.data_gen.batches import frames_needed
 from kerasocr.data_gen.samples import Crop
-from kerasocr.decoding import NGram, common_text, kneser_ney, mixing
+from kerasocr.decoding import NGram
 from kerasocr.errors import InputError, listing
+from kerasocr.inference.recogniser import MAYBE_COLUMN, Recogniser
 from kerasocr.labels import Example
-from kerasocr.metrics import fold
+from kerasocr.lm import common_text, interpolate, kneser_ney
 from kerasocr.preprocess import input_width
-from kerasocr.recognition import MAYBE_COLUMN, Recogniser
-from kerasocr.text import Alphabet
+from kerasocr.text import Alphabet, fold
 from kerasocr.training.job import Job
 
 MIN_LABELS = 5
@@ -88,11 +88,11 @@ def adapted(ngram: NGram, job: Job) -> NGram:
     """Mix in the words of a new script, at their share of the training, and then the labels."""
     words, share = job.new_script
     if any(words):
-        ngram = mixing.mix(ngram, kneser_ney.train(words, _ORDER, _MAX_BYTES), share)
+        ngram = interpolate.mix(ngram, kneser_ney.train(words, _ORDER, _MAX_BYTES), share)
     labels = [crop.text for crop in job.data]
     own: NGram | None
     if job.public_labels and any(labels):
         own = kneser_ney.train(labels, _ORDER, _MAX_BYTES)
     else:
         own = common_text.train(labels, _ORDER, ngram)
-    return mixing.mix(ngram, own, _LABELS_WEIGHT) if own else ngram
+    return interpolate.mix(ngram, own, _LABELS_WEIGHT) if own else ngram

@@ -13,19 +13,19 @@ import keras
 from kerasocr import models
 from kerasocr.bundle import Bundle, weights_name
 from kerasocr.config import RecogniserConfig
+from kerasocr.data_gen.augment import RealCrops
 from kerasocr.data_gen.batches import Batches, CropBatches, Joined, PositionBatches, SceneBatches
 from kerasocr.data_gen.maps.sheets import MapSheets
 from kerasocr.data_gen.maps.words import MapWords
-from kerasocr.data_gen.real import RealCrops
 from kerasocr.data_gen.samples import Crop
 from kerasocr.data_gen.style.layers import LayeredBatches
 from kerasocr.data_gen.style.painter import Style
 from kerasocr.data_gen.style.stage import Stage
 from kerasocr.errors import InputError
+from kerasocr.inference.recogniser import Recogniser
 from kerasocr.models import papers
 from kerasocr.models.devices import accelerator
 from kerasocr.preprocess import input_width
-from kerasocr.recognition import Recogniser
 from kerasocr.training import cluster, networks, tuning
 from kerasocr.training.fitting import Lesson
 from kerasocr.training.job import Job

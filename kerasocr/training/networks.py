@@ -10,10 +10,10 @@ import numpy as np
 from kerasocr import models
 from kerasocr.bundle import Bundle, Part, network_name, weights_name
 from kerasocr.config import RecogniserConfig
-from kerasocr.native import without_native_messages
+from kerasocr.inference.backends import LiteNetwork, Output
+from kerasocr.inference.recogniser import Recogniser
 from kerasocr.preprocess import Grey
-from kerasocr.recognition import Recogniser
-from kerasocr.runtime import LiteNetwork, Output
+from kerasocr.utils.native_logs import without_native_messages
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from kerasocr.data_gen.workers import Supply
 from kerasocr.errors import InputError
-from kerasocr.files import staged
+from kerasocr.utils.files import staged
 
 _WARM_UP_STEPS = 100
 _DECAY = 0.6  # share of the budget over which the rate falls to zero

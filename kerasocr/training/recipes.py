@@ -8,7 +8,7 @@ from typing import Literal
 from kerasocr.bundle import Part
 from kerasocr.config import DetectorConfig, RecogniserConfig
 from kerasocr.data_gen.handwriting import alphabet as japanese
-from kerasocr.data_gen.maps import names
+from kerasocr.data_gen.maps import text
 from kerasocr.decoding import DecoderSettings
 
 
@@ -29,7 +29,7 @@ MAPS = Family(
     "maps",
     "word",
     RecogniserConfig(
-        names.ALPHABET,
+        text.ALPHABET,
         height=32,
         stride=4,
         widths=(16, 48, 96),

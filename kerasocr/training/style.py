@@ -12,9 +12,9 @@ from keras import ops
 from kerasocr.data_gen.batches import CropBatches
 from kerasocr.data_gen.maps.words import MapWords
 from kerasocr.data_gen.style.layers import Layers
+from kerasocr.data_gen.style.losses import Critic, Tensor
 from kerasocr.data_gen.style.optimisation import role_weights
 from kerasocr.data_gen.style.painter import CODE, Style, build_painter
-from kerasocr.data_gen.style.vgg import Critic, Tensor
 from kerasocr.training.fitting import Feed, Lesson, fit
 from kerasocr.training.progress import Budget, Checkpoint
 from kerasocr.training.recipes import MAPS

@@ -16,13 +16,13 @@ from kerasocr.data_gen.samples import Crop
 from kerasocr.data_gen.style.painter import SHIPPED, Style
 from kerasocr.data_gen.workers import seeded
 from kerasocr.errors import InputError
-from kerasocr.files import require_new, staged
 from kerasocr.models.devices import default_precision
 from kerasocr.preprocess import prepare
 from kerasocr.training import adaptation, cluster, lessons, networks, tuning
 from kerasocr.training.card import write_card
 from kerasocr.training.fitting import Feed, fit, record
 from kerasocr.training.job import Job
+from kerasocr.utils.files import require_new, staged
 
 _QUANTISATION_SAMPLES = {"recogniser": 300, "detector": 40}
 _OTHER: dict[Part, Part] = {"recogniser": "detector", "detector": "recogniser"}

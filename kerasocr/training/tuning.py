@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from kerasocr import metrics
 from kerasocr.bundle import Bundle
 from kerasocr.data_gen.samples import Crop
 from kerasocr.decoding import Decoder, DecoderSettings, Hypothesis, calibration
+from kerasocr.evaluation import metrics
+from kerasocr.inference.backends import Network
+from kerasocr.inference.recogniser import Recogniser
 from kerasocr.preprocess import prepare, turn_column
-from kerasocr.recognition import Recogniser
-from kerasocr.runtime import Network
 from kerasocr.text import Alphabet
 
 _MIN_CHARACTERS = 1500  # with fewer, the best weights are mostly luck

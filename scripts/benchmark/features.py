@@ -12,9 +12,9 @@ from kerasocr.data_gen.handwriting.lines import HandwrittenLines
 from kerasocr.data_gen.handwriting.pages import WHOLE_PAGE, HandwrittenPages
 from kerasocr.data_gen.maps.sheets import WHOLE_SHEET, MapSheets
 from kerasocr.data_gen.maps.words import MapWords
-from kerasocr.decoding import kneser_ney
-from kerasocr.files import read_text
 from kerasocr.formats import FORMATS
+from kerasocr.lm import kneser_ney
+from kerasocr.utils.files import read_text
 
 
 def outputs(bench: Bench) -> None:

@@ -6,13 +6,13 @@ import numpy as np
 from bench import KERASOCR, RESULT, SEED, Bench, beside, generated, head, read, row, run
 
 from kerasocr import Reader, images
-from kerasocr.data_gen.dice import Dice
-from kerasocr.data_gen.handwriting import fields
+from kerasocr.data_gen.handwriting import form_text
 from kerasocr.data_gen.handwriting.alphabet import KANJI
 from kerasocr.data_gen.handwriting.lines import HandwrittenLines
+from kerasocr.data_gen.rng import Dice
+from kerasocr.evaluation.metrics import score
 from kerasocr.labels import read_labels
-from kerasocr.metrics import score
-from kerasocr.polarity import read_crop
+from kerasocr.pipelines.crop import read_crop
 
 # Each set's labels, model, kind for the scorer, and PP-OCR's modes.
 CROPS = [
@@ -69,8 +69,8 @@ def form_fields(_: Bench) -> None:
     lines = HandwrittenLines()
     readers = [Reader("handwriting", greedy=greedy) for greedy in (True, False)]
     kinds: dict[str, Callable[[Dice], str]] = {
-        "Phone numbers": fields.phone_number,
-        "Codes": fields.code,
+        "Phone numbers": form_text.phone_number,
+        "Codes": form_text.code,
         "Names": lines.text.fields.name,
         "Random kanji": lambda dice: "".join(dice.choices(KANJI[:2965], k=4)),
     }

@@ -9,17 +9,17 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 
 from kerasocr import InputError
 from kerasocr.data_gen.batches import CropBatches, echoed
-from kerasocr.data_gen.dice import Dice
 from kerasocr.data_gen.fonts import find_fonts
 from kerasocr.data_gen.handwriting import alphabet
 from kerasocr.data_gen.handwriting.hand import Hand, write
 from kerasocr.data_gen.handwriting.patterns import GRID, load_writers, save_writers
-from kerasocr.data_gen.handwriting.sentences import JapaneseText
 from kerasocr.data_gen.handwriting.sources import read_writers
 from kerasocr.data_gen.handwriting.styles import PAPER
+from kerasocr.data_gen.handwriting.text import JapaneseText
 from kerasocr.data_gen.maps.faces import CAP, Face
-from kerasocr.data_gen.maps.names import ALPHABET, MapText
+from kerasocr.data_gen.maps.text import ALPHABET, MapText
 from kerasocr.data_gen.packs import load_pack, save_pack
+from kerasocr.data_gen.rng import Dice
 from kerasocr.training.recipes import MAPS
 
 CROSS = [[[0, 50], [100, 50]], [[50, 0], [50, 100]]]

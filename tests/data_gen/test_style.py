@@ -9,14 +9,14 @@ from kerasocr import InputError, Reader
 from kerasocr.bundle import Bundle
 from kerasocr.data_gen.batches import CropBatches
 from kerasocr.data_gen.pipeline import dataset
-from kerasocr.data_gen.style import optimisation, vgg
+from kerasocr.data_gen.style import losses, optimisation
 from kerasocr.data_gen.style.layers import LayeredBatches
 from kerasocr.data_gen.style.painter import Style
 from kerasocr.data_gen.style.sources import erase_text
 from kerasocr.data_gen.style.stage import Stage
-from kerasocr.detection import Detector
+from kerasocr.evaluation.metrics import score
+from kerasocr.inference.detector import Detector
 from kerasocr.labels import read_labels
-from kerasocr.metrics import score
 from kerasocr.training.recipes import MAPS
 from kerasocr.training.style import WordLayers
 
@@ -36,14 +36,14 @@ def weights(tmp_path_factory):
 
 def test_layers_without_weights_are_refused(tmp_path):
     with pytest.raises(InputError, match="lacks weights"):
-        vgg.Critic(save_vgg(tmp_path / "short.h5", "block2_conv2"))
+        losses.Critic(save_vgg(tmp_path / "short.h5", "block2_conv2"))
     (tmp_path / "text.h5").write_text("not weights")
     with pytest.raises(InputError, match="not VGG19's weights"):
-        vgg.Critic(tmp_path / "text.h5")
+        losses.Critic(tmp_path / "text.h5")
 
 
 def test_the_optimisation_lowers_each_layers_loss(weights, words):
-    critic, rng = vgg.Critic(weights), np.random.default_rng(0)
+    critic, rng = losses.Critic(weights), np.random.default_rng(0)
     layers, stripes = (
         WordLayers(words, 1, 32)(rng).images,
         np.tile([40, 220], (1, 32, 16))[..., None],

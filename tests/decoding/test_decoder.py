@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from kerasocr.decoding import Decoder, DecoderSettings, Lexicon, NGram, resolve_charset
-from kerasocr.decoding.kneser_ney import train
 from kerasocr.errors import InputError
+from kerasocr.lm.kneser_ney import train
 from kerasocr.text import Alphabet
 
 ABC = Alphabet("abc")

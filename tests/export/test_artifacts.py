@@ -17,8 +17,8 @@ from PIL import Image
 from kerasocr import InputError, Reader, images, models
 from kerasocr.bundle import Bundle, weights_name
 from kerasocr.config import RecogniserConfig
+from kerasocr.inference.backends import AnyWidth, open_network, pad
 from kerasocr.preprocess import prepare
-from kerasocr.runtime import AnyWidth, open_network, pad
 from kerasocr.training import networks
 
 ROOT = Path(__file__).parents[2]

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from kerasocr import polarity
 from kerasocr.config import RecogniserConfig
 from kerasocr.decoding import Calibration, Decoder, DecoderSettings
-from kerasocr.decoding.kneser_ney import train
-from kerasocr.export.graph import images
-from kerasocr.export.graph.decoder import GraphDecoder
-from kerasocr.export.graph.ngram import GraphNGram
+from kerasocr.export.serving import images
+from kerasocr.export.serving.decoder import GraphDecoder
+from kerasocr.export.serving.ngram import GraphNGram
+from kerasocr.images import polarity
+from kerasocr.lm.kneser_ney import train
 from kerasocr.preprocess import prepare, turn_column
 from kerasocr.text import Alphabet
 

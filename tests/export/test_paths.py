@@ -10,7 +10,7 @@ from kerasocr.bundle import Bundle
 from kerasocr.export.exporter import export
 from kerasocr.export.options import Options
 
-STORED = Path(__file__).parents[1] / "stored" / "bundle-1"
+STORED = Path(__file__).parents[1] / "data" / "bundle-1"
 COMMAND = "kerasocr train maps --data '/home/ann/Client X/labels.csv' -o /home/ann/model"
 CREDIT = r"Scans from C:\Users\ann\box1"
 

@@ -13,13 +13,13 @@ import tensorflow as tf
 from PIL import Image, ImageOps
 
 from kerasocr import images
-from kerasocr.export.graph.images import decode
+from kerasocr.evaluation.metrics import score
+from kerasocr.export.serving.images import decode
 from kerasocr.labels import read_labels
-from kerasocr.metrics import score
 from kerasocr.preprocess import prepare
 from kerasocr.training import networks
 
-SCRIPT = Path(__file__).parents[2] / "scripts/serve_with_c_api.py"
+SCRIPT = Path(__file__).parents[2] / "scripts/benchmark/serve_with_c_api.py"
 
 
 def encoded(image, format="PNG", **options):

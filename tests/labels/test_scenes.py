@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from kerasocr import InputError, Item, Page, collection
+from kerasocr import InputError, Item, Page
+from kerasocr.collection import store
 from kerasocr.labels import load_examples
 
 PAGE = """<PcGts xmlns="http://schema.primaresearch.org/PAGE/gts/pagecontent/{version}">
@@ -160,7 +161,7 @@ def test_our_own_results_read_back(tmp_path, monkeypatch, stamp, is_upright, for
         corners = stamp(image, 240, 20, 30, 150)
         other = Item("Erie", 0.5, corners[1:] + corners[:1], group=1, vertical=True)
     Image.fromarray(blank).save("book.tif", save_all=True, append_images=[Image.fromarray(image)])
-    (job,) = collection.plan([tmp_path / "book.tif"], "out", format)
+    (job,) = store.plan([tmp_path / "book.tif"], "out", format)
     job.save(
         [Page("book.tif", 300, 200, items, unit, n) for n, items in [(1, ()), (2, (row, other))]]
     )

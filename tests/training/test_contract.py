@@ -10,10 +10,10 @@ from kerasocr import InputError, Reader, models
 from kerasocr.bundle import Bundle
 from kerasocr.data_gen.handwriting.lines import HandwrittenLines
 from kerasocr.decoding import Decoder, DecoderSettings
+from kerasocr.inference.backends import LiteNetwork
 from kerasocr.labels import Example
 from kerasocr.models import papers
 from kerasocr.preprocess import prepare
-from kerasocr.runtime import LiteNetwork
 from kerasocr.text import Alphabet
 from kerasocr.training import adaptation, networks, trainer
 from kerasocr.training.job import Job

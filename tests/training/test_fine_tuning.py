@@ -6,8 +6,8 @@ from PIL import ImageFont
 
 from kerasocr import InputError, Reader, models
 from kerasocr.bundle import Bundle
+from kerasocr.data_gen.augment import RealCrops
 from kerasocr.data_gen.maps.words import MapWords
-from kerasocr.data_gen.real import RealCrops
 from kerasocr.data_gen.samples import Crop
 from kerasocr.labels import Example
 from kerasocr.training import adaptation, networks, trainer

@@ -8,11 +8,12 @@ import pytest
 
 from kerasocr.bundle import Bundle
 from kerasocr.data_gen.samples import Crop
-from kerasocr.decoding import NGram, kneser_ney
-from kerasocr.redaction import redact_command, redact_text
+from kerasocr.decoding import NGram
+from kerasocr.lm import kneser_ney
 from kerasocr.training import adaptation
 from kerasocr.training.job import Job
 from kerasocr.training.recipes import RECIPES
+from kerasocr.utils.redaction import redact_command, redact_text
 
 LABELS = [
     f"{what}の申請書を{verb}" for what in "水道 保険 年金 転居".split() for verb in ("出す", "見る")

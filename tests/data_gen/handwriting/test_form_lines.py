@@ -4,13 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kerasocr.data_gen.dice import Dice
-from kerasocr.data_gen.handwriting import fields, printing
+from kerasocr.data_gen.handwriting import form_text, printing
 from kerasocr.data_gen.handwriting.forms import Entry, Run, choose_entry
 from kerasocr.data_gen.handwriting.hand import Hand, write
 from kerasocr.data_gen.handwriting.lines import HandwrittenLines
-from kerasocr.data_gen.handwriting.sentences import JapaneseText
 from kerasocr.data_gen.handwriting.styles import PAPER, FormStyle
+from kerasocr.data_gen.handwriting.text import JapaneseText
+from kerasocr.data_gen.rng import Dice
 
 
 @pytest.fixture
@@ -54,6 +54,6 @@ def test_each_character_stands_in_its_own_cell(lines, dice):
 
 
 def test_kanji_numerals_spell_every_month(dice):
-    dates = (re.fullmatch("(.{1,2})月.+日", fields.kanji_number(dice)) for _ in range(5000))
+    dates = (re.fullmatch("(.{1,2})月.+日", form_text.kanji_number(dice)) for _ in range(5000))
     months = {date[1] for date in dates if date}
     assert months == {*"一二三四五六七八九十", "十一", "十二", "一○", "一一", "一二"}

@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kerasocr.data_gen.dice import Dice
 from kerasocr.data_gen.handwriting.habits import Habits
 from kerasocr.data_gen.handwriting.hand import Hand, write
 from kerasocr.data_gen.handwriting.styles import STYLES, HabitRanges
+from kerasocr.data_gen.rng import Dice
 
 EXACT = STYLES["none"].distortion
 STEADY = HabitRanges(

@@ -1,0 +1,1 @@
+"""A collection: the output folder of a run, which records what has been read."""

@@ -1,0 +1,50 @@
+"""A page's picture, for the formats that show it."""
+
+from collections.abc import Callable
+from typing import cast
+
+import cv2
+import numpy as np
+
+from kerasocr import images
+from kerasocr.errors import InputError
+from kerasocr.forms.template import cut_out
+from kerasocr.forms.text_field import field_crop
+from kerasocr.geometry.bands import to_points
+from kerasocr.geometry.outlines import cut_text, has_area
+from kerasocr.images.pixels import Pixels
+from kerasocr.images.polarity import positive_crop, positive_page
+from kerasocr.results import Item, Page
+
+SURE = 0.8  # items below this confidence are drawn in red
+_COLOUR_PIXELS = 100_000_000  # decoding in colour takes up to 7 bytes a pixel
+
+
+def reload(page: Page) -> Pixels:
+    """Load the page's image in OpenCV's BGR order, or in grey if it is very large."""
+    if page.source is None:
+        raise InputError(f"{page.image or 'page'}: has no source image to show")
+    source, size = cast(images.Source, page.source), page.width * page.height
+    if size > _COLOUR_PIXELS:
+        return images.load(source, page.number, max_pixels=size)
+    return cv2.cvtColor(images.load(source, page.number, mode="RGB"), cv2.COLOR_RGB2BGR)
+
+
+def cropper(page: Page, pixels: Pixels) -> Callable[[Item], Pixels | None]:
+    """Return a function that cuts out an item in grey, as a model would be trained on it."""
+    grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+    positive = positive_page(grey)
+    whole = {(0, 0), (page.width, 0), (page.width, page.height), (0, page.height)}
+
+    def crop(item: Item) -> Pixels | None:
+        if not has_area(item.polygon):
+            return None
+        if item.field is not None:
+            return field_crop(cut_out(positive, np.array(item.polygon, np.float32)))
+        if set(map(tuple, item.polygon)) == whole:
+            return positive_crop(grey)
+        points, half = to_points(item.polygon), len(item.polygon) // 2
+        chord = complex(points[half - 1] + points[half] - points[0] - points[-1]) or 1
+        return cut_text(positive, item.polygon, chord / abs(chord), page.unit)
+
+    return crop

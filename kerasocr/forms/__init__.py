@@ -1,0 +1,1 @@
+"""Reading forms: templates, alignment with the blank form, and the fields."""

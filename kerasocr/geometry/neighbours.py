@@ -1,0 +1,83 @@
+"""Finding which bands lie near each other, and chaining them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+
+from kerasocr.geometry.bands import Band
+
+
+def close_pairs(
+    ends: Sequence[complex], starts: Sequence[complex], reaches: Sequence[float]
+) -> Iterator[tuple[int, int]]:
+    """Each (i, j), i != j, whose start j is within reach i of end i."""
+    points = np.array(starts, complex)
+    order = np.argsort(points.imag)
+    points, rows, reach = points[order], np.array(ends, complex).imag, np.array(reaches)
+    firsts, lasts = (np.searchsorted(points.imag, rows + side * reach).tolist() for side in (-1, 1))
+    for i, (first, last) in enumerate(zip(firsts, lasts, strict=True)):
+        near = order[first:last][np.abs(points[first:last] - ends[i]) <= reaches[i]]
+        yield from ((i, j) for j in near.tolist() if j != i)
+
+
+def chains(count: int, links: Iterable[tuple[float, int, int]]) -> list[list[int]]:
+    """Split range(count) into chains, taking links (cost, from, to) cheapest first."""
+    by_first = {i: [i] for i in range(count)}
+    by_last = dict(by_first)
+    for _, i, j in sorted(links):
+        if i in by_last and j in by_first and by_last[i] is not by_first[j]:
+            chain = by_last.pop(i)
+            chain += by_first.pop(j)
+            by_last[chain[-1]] = chain
+    return list(by_first.values())
+
+
+def step_between(first: Band, second: Band) -> complex:
+    """From one's end to the other's start, in heights along (real) and below (imaginary)."""
+    heading = complex(first.tangents[-1] + second.tangents[0])
+    step = complex(second.centre[0] - first.centre[-1]) * heading.conjugate()
+    return step / ((abs(heading) + 1e-9) * (first.height + second.height) / 2)
+
+
+def alike(first: Band, second: Band, ratio: float = 1.4) -> bool:
+    """Whether two bands have about one size and direction."""
+    turn = (first.tangents[-1] * second.tangents[0].conjugate()).real
+    return bool(turn > 0.85 and 1 / ratio < first.height / second.height < ratio)
+
+
+def in_rows(
+    bands: Sequence[Band], reach: float, ratio: float, follows: Callable[[int, int, complex], bool]
+) -> list[list[int]]:
+    """Chain bands that are alike, where one starts within `reach` heights of another's end.
+
+    `follows` has the last word on each pair, given the step between them.
+    """
+    ends, starts = [band.centre[-1] for band in bands], [band.centre[0] for band in bands]
+    links = []
+    for i, j in close_pairs(ends, starts, [reach * band.height for band in bands]):
+        if alike(bands[i], bands[j], ratio):
+            step = step_between(bands[i], bands[j])
+            ahead = ((bands[j].middle - bands[i].middle) / bands[i].direction).real > 0
+            if ahead and step.real > -0.6 and follows(i, j, step):
+                links.append((abs(step), i, j))
+    return chains(len(bands), links)
+
+
+def join(bands: Sequence[Band]) -> Band:
+    """One band that runs through several."""
+    if len(bands) == 1:
+        return bands[0]
+    points = np.concatenate(
+        [band.centre if band.length > 2 * band.height else [band.middle] for band in bands]
+    )
+    for end, band, side in ((0, bands[0], -1), (-1, bands[-1], 1)):
+        if band.length <= 2 * band.height:  # a letter's own direction is too loose to follow
+            outward = points[end] - points[end - side]
+            tip = points[end] + outward / (abs(outward) + 1e-9) * band.length / 2
+            points = np.insert(points, len(points) if end else 0, tip)
+    places = np.concatenate([[0], np.cumsum(np.abs(np.diff(points)))])
+    height = float(
+        np.average([band.height for band in bands], weights=[band.length for band in bands])
+    )
+    count = min(16, 2 + int(places[-1] / height / 3))
+    return Band(np.interp(np.linspace(0, places[-1], count), places, points), height)

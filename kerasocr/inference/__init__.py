@@ -1,0 +1,1 @@
+"""Running the stored networks: the recogniser on crops, and the detector on whole images."""

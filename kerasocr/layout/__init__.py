@@ -1,1 +1,0 @@
-"""From a detector's maps to text regions, their crops and their order."""

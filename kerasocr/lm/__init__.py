@@ -1,0 +1,1 @@
+"""Character n-grams: training, storage, interpolation and the ARPA format."""

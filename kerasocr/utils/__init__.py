@@ -1,0 +1,1 @@
+"""Files, processes and logs. Nothing here knows about OCR."""
