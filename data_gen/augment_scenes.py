@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from kerasocr.data_gen.degrade import Scanner, scan
-from kerasocr.data_gen.rng import Dice, Range
-from kerasocr.data_gen.samples import Mark, Scene
+from kerasocr.data_gen.degrade import ScanRanges, scan
+from kerasocr.data_gen.rng import Range, Rng
+from kerasocr.data_gen.samples import Scene, TextInstance
 from kerasocr.geometry.bands import Band
 from kerasocr.preprocess import resize, stretch_contrast
 
@@ -22,8 +22,8 @@ class SceneAugmentation:
     turn_chance: float = 0.35
     turn: float = 1.6  # radians, at most
     anywhere_chance: float = 0.15  # that a tile is cut with no regard to where the text is
-    scanner: Scanner = field(
-        default_factory=lambda: Scanner(
+    scanner: ScanRanges = field(
+        default_factory=lambda: ScanRanges(
             contrast=(0.5, 1),
             blur=(0.3, 0.9),
             gamma=(0.75, 1.3),
@@ -48,15 +48,17 @@ class RealScenes:
         self._odds = list(itertools.accumulate(math.sqrt(len(s.groups) + 1) for s in scenes))
 
     def __call__(self, rng: np.random.Generator) -> Scene:
-        dice, ranges, size = Dice(rng), self._ranges, self._size
-        scene = dice.pick(self._scenes, self._odds)
+        random, ranges, size = Rng(rng), self._ranges, self._size
+        scene = random.choice_cumulative(self._scenes, self._odds)
         height, width = scene.image.shape
-        middle = complex(dice.uniform(0, width), dice.uniform(0, height))
-        if scene.groups and not dice.chance(ranges.anywhere_chance):
-            offset = complex(dice.around(size / 2), dice.around(size / 2))
-            middle = dice.choice(scene.groups)[0].band.middle + offset
-        zoom = dice.log_span(ranges.zoom)
-        turn = cmath.rect(1, dice.around(ranges.turn) * dice.chance(ranges.turn_chance))
+        middle = complex(random.uniform(0, width), random.uniform(0, height))
+        if scene.groups and not random.chance(ranges.anywhere_chance):
+            offset = complex(random.triangular_noise(size / 2), random.triangular_noise(size / 2))
+            middle = random.choice(scene.groups)[0].band.middle + offset
+        zoom = random.log_uniform(ranges.zoom)
+        turn = cmath.rect(
+            1, random.triangular_noise(ranges.turn) * random.chance(ranges.turn_chance)
+        )
 
         side = round(size / zoom)  # the tile is cut at the scan's resolution, and then resized
         corner = middle - (complex(side, side) / 2 - (0.5 + 0.5j)) / turn - (0.5 + 0.5j)
@@ -78,9 +80,9 @@ class RealScenes:
             return Band(centre, band.height * size / side)
 
         groups = [
-            [Mark(mark.text, moved(mark.band)) for mark in group]
+            [TextInstance(mark.text, moved(mark.band)) for mark in group]
             for group in scene.groups
             if any(seen(mark.band) for mark in group)
         ]
         doubtful = [moved(band) for band in scene.doubtful if seen(band)]
-        return Scene(scan(dice, ink, 1, ranges.scanner), groups, doubtful)
+        return Scene(scan(random, ink, 1, ranges.scanner), groups, doubtful)

@@ -6,12 +6,12 @@ from functools import cache
 import cv2
 import numpy as np
 
-from kerasocr.data_gen.rng import Dice, Range
+from kerasocr.data_gen.rng import Range, Rng
 from kerasocr.preprocess import Grey, resize
 
 
 @dataclass(frozen=True)
-class Scanner:
+class ScanRanges:
     paper: Range = (150, 255)  # grey level
     contrast: Range = (0.35, 1.0)  # share of the paper's light that full ink takes away
     shading: float = 0.07  # of the light, at most, from place to place; often none
@@ -27,10 +27,10 @@ class Scanner:
 
 
 def smooth_field(
-    dice: Dice, shape: tuple[int, ...], cell: float, mean: float, sigma: float
+    random: Rng, shape: tuple[int, ...], cell: float, mean: float, sigma: float
 ) -> Grey:
     """Grey levels that vary over about `cell` pixels."""
-    coarse = dice.normals(int(shape[0] / cell) + 2, int(shape[1] / cell) + 2)
+    coarse = random.normals(int(shape[0] / cell) + 2, int(shape[1] / cell) + 2)
     return cv2.resize(cv2.convertScaleAbs(coarse, alpha=sigma, beta=mean), shape[1::-1])
 
 
@@ -58,30 +58,30 @@ def _reflectance(gamma: float, contrast: float) -> Grey:
     return np.round(255 * (1 - contrast * np.linspace(0, 1, 256) ** gamma)).astype(np.uint8)
 
 
-def scan(dice: Dice, ink: Grey, scale: float, scanner: Scanner) -> Grey:
+def scan(random: Rng, ink: Grey, scale: float, scanner: ScanRanges) -> Grey:
     """Put ink (0 is none, 255 is full) on paper and scan it at `scale` times its size."""
-    if dice.chance(scanner.blur_chance):
-        sigma = dice.span(scanner.blur)
-        ink = blur(ink, sigma, sigma * dice.uniform(0.7, 1.3))
+    if random.chance(scanner.blur_chance):
+        sigma = random.uniform_in(scanner.blur)
+        ink = blur(ink, sigma, sigma * random.uniform(0.7, 1.3))
     height, width = (max(2, round(side * scale)) for side in ink.shape)
     ink = resize(ink, width, height)
-    if dice.chance(scanner.bilevel_chance):
+    if random.chance(scanner.bilevel_chance):
         return cv2.threshold(ink, 0.27 * int(ink.max()), 255, cv2.THRESH_BINARY_INV)[1]
 
-    gamma = round(dice.log_span(scanner.gamma), 1)
-    paper, contrast = dice.span(scanner.paper), dice.span(scanner.contrast)
+    gamma = round(random.log_uniform(scanner.gamma), 1)
+    paper, contrast = random.uniform_in(scanner.paper), random.uniform_in(scanner.contrast)
     image = cv2.LUT(ink, _reflectance(gamma, round(contrast, 2)))
-    if (shading := scanner.shading * dice.uniform(-0.7, 1)) > 0:
-        cell = min(height, width) * dice.uniform(0.3, 2)
-        image = shade(image, smooth_field(dice, ink.shape, cell, 235, 235 * shading))
-    grain = dice.log_span(scanner.noise) * contrast * paper
+    if (shading := scanner.shading * random.uniform(-0.7, 1)) > 0:
+        cell = min(height, width) * random.uniform(0.3, 2)
+        image = shade(image, smooth_field(random, ink.shape, cell, 235, 235 * shading))
+    grain = random.log_uniform(scanner.noise) * contrast * paper
     image = cv2.addWeighted(
-        image, paper / 255, dice.normals(height, width), grain, 0, dtype=cv2.CV_8U
+        image, paper / 255, random.normals(height, width), grain, 0, dtype=cv2.CV_8U
     )
-    if dice.chance(scanner.sharpen_chance):
-        amount = dice.uniform(0.5, 1.5)
+    if random.chance(scanner.sharpen_chance):
+        amount = random.uniform(0.5, 1.5)
         image = cv2.addWeighted(image, 1 + amount, cv2.blur(image, (3, 3)), -amount, 0)
-    if dice.chance(scanner.jpeg_chance):
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(dice.span(scanner.jpeg_quality))]
+    if random.chance(scanner.jpeg_chance):
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.uniform_in(scanner.jpeg_quality))]
         image = cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_GRAYSCALE)
-    return np.invert(image) if dice.chance(scanner.negative_chance) else image
+    return np.invert(image) if random.chance(scanner.negative_chance) else image

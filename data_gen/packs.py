@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kerasocr.errors import InputError
-from kerasocr.utils.files import staged
+from kerasocr.utils.files import atomic_output
 
 ASSETS = Path(__file__).parent / "assets"
 
@@ -22,7 +22,7 @@ DAMAGE = (
 
 
 def save_pack(path: Path, arrays: Mapping[str, NDArray]) -> None:
-    with staged(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_LZMA) as archive:
+    with atomic_output(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_LZMA) as archive:
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w") as file:
                 np.save(file, array, allow_pickle=False)

@@ -20,12 +20,12 @@ def _normals() -> Floats:
     return np.random.default_rng(0).standard_normal(1 << 22, np.float32)
 
 
-class Dice(random.Random):
+class Rng(random.Random):
     """Scalars come from `random`, which draws them faster than NumPy, and arrays from `rng`."""
 
     def __init__(self, rng: np.random.Generator) -> None:
         super().__init__(rng.bit_generator.random_raw())
-        self.rng = rng
+        self.numpy = rng
 
     def choice(self, options: Sequence[T]) -> T:  # type: ignore[override]
         return options[int(self.random() * len(options))]
@@ -33,17 +33,17 @@ class Dice(random.Random):
     def chance(self, probability: float) -> bool:
         return self.random() < probability
 
-    def span(self, bounds: Range) -> float:
+    def uniform_in(self, bounds: Range) -> float:
         return bounds[0] + (bounds[1] - bounds[0]) * self.random()
 
-    def log_span(self, bounds: Range) -> float:
+    def log_uniform(self, bounds: Range) -> float:
         return bounds[0] * math.exp(math.log(bounds[1] / bounds[0]) * self.random())
 
-    def around(self, limit: float) -> float:
+    def triangular_noise(self, limit: float) -> float:
         """A value within ±limit, more often near zero."""
         return limit * (self.random() - self.random())
 
-    def pick(self, options: Sequence[T], running_weights: Sequence[float]) -> T:
+    def choice_cumulative(self, options: Sequence[T], running_weights: Sequence[float]) -> T:
         return options[bisect_left(running_weights, self.random() * running_weights[-1])]
 
     def weighted(self, weights: Mapping[T, float]) -> T:
@@ -57,7 +57,7 @@ class Dice(random.Random):
         """Standard normal noise, cut from one table because drawing it costs more than a word."""
         size, table = math.prod(shape), _normals()
         if 2 * size > len(table):
-            return self.rng.standard_normal(shape, np.float32)
+            return self.numpy.standard_normal(shape, np.float32)
         start = int(self.random() * (len(table) - size))
         return table[start : start + size].reshape(shape)
 

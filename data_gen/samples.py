@@ -24,7 +24,7 @@ class Crop:
 
 
 @dataclass(frozen=True)
-class Mark:
+class TextInstance:
     """A word or line in a scene. On a map, its band is as high as its capitals."""
 
     text: str
@@ -36,7 +36,7 @@ class Scene:
     """A map sheet or a page, with its labels or lines in reading order."""
 
     image: Grey
-    groups: list[list[Mark]]
+    groups: list[list[TextInstance]]
     doubtful: Sequence[Band] = ()  # where it is not known whether there is text
 
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from kerasocr.utils.parallel import spread
+from kerasocr.utils.parallel import process_map
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ def generate(
     needs the usual `if __name__ == "__main__":`.
     """
     draw = partial(_draw, job, seed)
-    yield from spread(draw, indices, workers) if workers else map(draw, indices)
+    yield from process_map(draw, indices, workers) if workers else map(draw, indices)
 
 
 def _draw(job: Callable[[np.random.Generator], T], seed: int, index: int) -> T:

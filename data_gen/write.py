@@ -9,11 +9,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from kerasocr.data_gen.samples import CropGenerator, Mark, Scene, SceneGenerator
+from kerasocr.data_gen.samples import CropGenerator, Scene, SceneGenerator, TextInstance
 from kerasocr.data_gen.workers import generate
 from kerasocr.labels import label_line
 from kerasocr.preprocess import Grey, resize
-from kerasocr.utils.files import require_new, staged
+from kerasocr.utils.files import atomic_output, require_new
 
 Restyle = Callable[[list, np.random.Generator], list]
 
@@ -53,7 +53,7 @@ def write_folder(
     chunks = generate(_Encoded(generator, chunk, restyle), seed, range(-(-count // chunk)), workers)
     samples = (sample for chunk in chunks for sample in chunk)
     labels, thumbnails = [], []
-    with staged(folder) as scratch:
+    with atomic_output(folder) as scratch:
         (scratch / "images").mkdir(parents=True)
         for i, (sample, png) in zip(
             tqdm(range(count), disable=None, delay=1), samples, strict=False
@@ -76,7 +76,7 @@ def write_folder(
 
 
 def _record(name: str, scene: Scene) -> dict[str, Any]:
-    def word(mark: Mark) -> dict[str, Any]:
+    def word(mark: TextInstance) -> dict[str, Any]:
         outline = mark.band.outline(0.15, 0.15, 0.12).round(1)
         inside = outline.min() >= 0 and outline.max() <= len(scene.image)
         return {

@@ -18,7 +18,7 @@ from kerasocr.export.samples import Samples
 from kerasocr.export.savedmodel import write_saved_model
 from kerasocr.export.tflite import convert_float, convert_int8
 from kerasocr.training import networks
-from kerasocr.utils.files import require_new, staged
+from kerasocr.utils.files import atomic_output, require_new
 from kerasocr.utils.redaction import redact_text
 
 DESCRIPTION = "kerasocr.json"  # its name in a .tflite file's archive, or in ONNX's metadata
@@ -54,7 +54,7 @@ def export(model: str | Path, output: str | Path, options: Options) -> tuple[Pat
             )
         _write_card(source, folder, options, tables)
         require_new(target)
-        with staged(target) as finished:
+        with atomic_output(target) as finished:
             shutil.copytree(folder, finished)
     return target, tables
 

@@ -97,10 +97,10 @@ def _swaps(calls: list[_Call], outputs: list[Any]) -> dict[Any, layers.Layer]:
     for layer, _, output in simple:
         if isinstance(layer, keras.Model):
             swaps[layer] = _portable(layer)
-        elif _Recurrence.reproduces(layer):
-            swaps[layer] = _Recurrence(layer)
-        elif _Doubling.reproduces(layer):
-            swaps[layer] = _Doubling()
+        elif _BiLSTM.reproduces(layer):
+            swaps[layer] = _BiLSTM(layer)
+        elif _Upsample2x.reproduces(layer):
+            swaps[layer] = _Upsample2x()
         elif _Convolution.reproduces(layer):
             reader = sole_readers.get(id(output))
             norm = reader if _Convolution.can_fold(layer, reader) else None
@@ -151,7 +151,7 @@ class _Convolution(layers.Layer):
         return self._activation(tf.nn.bias_add(x, self._bias))
 
 
-class _Doubling(layers.Layer):
+class _Upsample2x(layers.Layer):
     """Bilinear doubling as a convolution. LiteRT has no fast kernel to resize to a free size."""
 
     @staticmethod
@@ -173,7 +173,7 @@ class _Doubling(layers.Layer):
         return tf.nn.depth_to_space(x, 2)
 
 
-class _Recurrence(layers.Layer):
+class _BiLSTM(layers.Layer):
     """A bidirectional LSTM as one loop over plain tensors.
 
     Keras's own loop keeps tensor lists, for which TFLite needs Flex, and picks cuDNN on a GPU host.

@@ -17,16 +17,16 @@ from kerasocr.forms.template import Template, cut_out
 from kerasocr.forms.text_field import read_field
 from kerasocr.images.polarity import positive_page
 from kerasocr.inference.backends import AnyWidth, Network, open_network
-from kerasocr.inference.detector import Detector, Map
+from kerasocr.inference.detector import Detector, MapFn
 from kerasocr.inference.recogniser import Recogniser
-from kerasocr.pipelines.context import Spotter, read_scene
+from kerasocr.pipelines.context import ReadContext, read_scene
 from kerasocr.pipelines.crop import read_crop
 from kerasocr.pipelines.page import read_page
 from kerasocr.pipelines.sheet import read_sheet
 from kerasocr.preprocess import Grey
 from kerasocr.results import Item, Page
 from kerasocr.text import Alphabet
-from kerasocr.utils.parallel import cores, map_ahead
+from kerasocr.utils.parallel import bounded_map, cores
 
 
 class Reader:
@@ -59,9 +59,9 @@ class Reader:
             raise InputError("greedy decoding has no use for a lexicon, an n-gram or n-best")
         self.bundle = bundle = Bundle.open(model)
         self.threads, self.max_pixels = threads or cores(), max_pixels
-        self.map: Map = map
+        self.map: MapFn = map
         if self.threads > 1:
-            self.map = partial(map_ahead, ThreadPoolExecutor(self.threads), self.threads)
+            self.map = partial(bounded_map, ThreadPoolExecutor(self.threads), self.threads)
         self._template = Template.load(fields) if fields else None
 
         network = _open_recogniser(bundle)
@@ -135,7 +135,7 @@ class Reader:
 
     def _find(self, image: Grey, recogniser: Recogniser) -> list[Item]:
         read = read_sheet if self.bundle.unit == "word" else read_page
-        return read(Spotter(image, self._detector, recogniser, self.map))
+        return read(ReadContext(image, self._detector, recogniser, self.map))
 
     def _read_form(self, template: Template, image: Grey) -> list[Item]:
         items, separator = [], " " if self.bundle.unit == "word" else ""

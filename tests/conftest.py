@@ -42,11 +42,11 @@ def lines():
 def write():
     """Write a text in a neat generated hand."""
     from kerasocr.data_gen.handwriting.styles import PAPER
-    from kerasocr.data_gen.rng import Dice
+    from kerasocr.data_gen.rng import Rng
 
     neat = HandwrittenLines(style=PAPER)
     return lambda text, vertical=False: (
-        neat.render(Dice(np.random.default_rng(0)), text, vertical).image
+        neat.render(Rng(np.random.default_rng(0)), text, vertical).image
     )
 
 

@@ -10,7 +10,7 @@ from kerasocr.data_gen.handwriting.alphabet import SMALL_KANA, Script, script_of
 from kerasocr.data_gen.handwriting.patterns import GRID, Writer, load_writers
 from kerasocr.data_gen.handwriting.radicals import Radicals
 from kerasocr.data_gen.packs import ASSETS, load_pack
-from kerasocr.data_gen.rng import Dice
+from kerasocr.data_gen.rng import Rng
 
 _VOICING = {
     "\u3099": np.array([(0, 0.05, 1), (0.1, 0.22, 0), (0.15, 0, 1), (0.25, 0.16, 0)]),
@@ -64,13 +64,13 @@ class PatternDatabase:
     def script(self, character: str) -> Script:
         return self._scripts[character]
 
-    def writer_of(self, dice: Dice, character: str) -> Writer:
+    def writer_of(self, random: Rng, character: str) -> Writer:
         """One of the writers who have this character."""
-        return dice.pick(self._knowing[character], self._odds[character])
+        return random.choice_cumulative(self._knowing[character], self._odds[character])
 
     def pattern(
         self,
-        dice: Dice,
+        random: Rng,
         character: str,
         hand: dict[Script, Writer],
         mixing: float,
@@ -84,22 +84,22 @@ class PatternDatabase:
         """
         character = SMALL_KANA.get(character, character)
         parts = unicodedata.normalize("NFD", character)
-        if parts[1:] in _VOICING and parts[0] in self and dice.chance(_COMPOSED_CHANCE):
-            plain = self.pattern(dice, parts[0], hand, mixing, own_form)
-            return _voice(dice, plain, _VOICING[parts[1]])
+        if parts[1:] in _VOICING and parts[0] in self and random.chance(_COMPOSED_CHANCE):
+            plain = self.pattern(random, parts[0], hand, mixing, own_form)
+            return _voice(random, plain, _VOICING[parts[1]])
         if own_form and (form := own_form(character)) is not None:
             return form
-        if character in _ALIKE and dice.chance(0.1):
+        if character in _ALIKE and random.chance(0.1):
             character = _ALIKE[character]
         script = self._scripts[character]
         writer = hand.get(script)
-        if writer is None or character not in writer.patterns or dice.chance(mixing):
-            writer = self.writer_of(dice, character)
+        if writer is None or character not in writer.patterns or random.chance(mixing):
+            writer = self.writer_of(random, character)
             hand.setdefault(script, writer)
-        return dice.choice(writer.patterns[character])
+        return random.choice(writer.patterns[character])
 
 
-def _voice(dice: Dice, kana: np.ndarray, mark: np.ndarray) -> np.ndarray:
-    size = GRID * dice.uniform(0.8, 1.6)
-    at = kana[:, 0].max() + GRID * dice.uniform(-0.12, 0.2), GRID * dice.uniform(-0.25, 0.18), 0
+def _voice(random: Rng, kana: np.ndarray, mark: np.ndarray) -> np.ndarray:
+    size = GRID * random.uniform(0.8, 1.6)
+    at = kana[:, 0].max() + GRID * random.uniform(-0.12, 0.2), GRID * random.uniform(-0.25, 0.18), 0
     return np.concatenate([kana, mark * (size, size, 1) + at])

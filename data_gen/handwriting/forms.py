@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from kerasocr.data_gen.handwriting import form_text
 from kerasocr.data_gen.handwriting.text import JapaneseText, tidy
-from kerasocr.data_gen.rng import Dice
+from kerasocr.data_gen.rng import Rng
 
 
 @dataclass(frozen=True)
@@ -25,22 +25,22 @@ class Entry:
         return "".join(run.text for run in self.runs)
 
 
-def choose_entry(dice: Dice, source: JapaneseText, length: int) -> Entry:
+def choose_entry(random: Rng, source: JapaneseText, length: int) -> Entry:
     """An entry of at least one character and at most `length`, all in the source's alphabet."""
-    kind = dice.weighted({_printed: 3, _captioned: 2, _with_units: 2, _in_cells: 3})
-    entry, runs, room = kind(dice, source, length), [], length
+    kind = random.weighted({_printed: 3, _captioned: 2, _with_units: 2, _in_cells: 3})
+    entry, runs, room = kind(random, source, length), [], length
     for run in entry.runs:
         if text := tidy(source.writable(run.text)[:room]):
             runs.append(Run(text, run.printed))
             room -= len(text)
-    return Entry(tuple(runs) or (Run(source(dice, length)),), entry.in_cells)
+    return Entry(tuple(runs) or (Run(source(random, length)),), entry.in_cells)
 
 
-def _printed(dice: Dice, source: JapaneseText, length: int) -> Entry:
-    return Entry((Run(source(dice, length), printed=True),))
+def _printed(random: Rng, source: JapaneseText, length: int) -> Entry:
+    return Entry((Run(source(random, length), printed=True),))
 
 
-def _captioned(dice: Dice, source: JapaneseText, length: int) -> Entry:
+def _captioned(random: Rng, source: JapaneseText, length: int) -> Entry:
     captions = {
         source.fields.name: "氏名 お名前 名前 担当者 署名 保護者",
         source.fields.reading: "フリガナ ふりがな",
@@ -52,36 +52,43 @@ def _captioned(dice: Dice, source: JapaneseText, length: int) -> Entry:
         form_text.code: "番号 No. 会員番号",
         form_text.short_answer: "(1) (2) (3) 問1 問2 答 年齢",
     }
-    answer = dice.choice(list(captions))
-    caption = dice.choice(captions[answer].split()) + dice.choice(("", "", ":"))
-    return Entry((Run(caption, printed=True), Run(answer(dice))))
+    answer = random.choice(list(captions))
+    caption = random.choice(captions[answer].split()) + random.choice(("", "", ":"))
+    return Entry((Run(caption, printed=True), Run(answer(random))))
 
 
-def _with_units(dice: Dice, source: JapaneseText, length: int) -> Entry:
+def _with_units(random: Rng, source: JapaneseText, length: int) -> Entry:
     """Numbers written into the gaps of a printed text, such as 令和 年 月 日."""
-    month, day = (dice.randint(1, 12), "月"), (dice.randint(1, 31), "日")
-    era = dice.choice(("令和", "平成", "昭和"))
+    month, day = (random.randint(1, 12), "月"), (random.randint(1, 31), "日")
+    era = random.choice(("令和", "平成", "昭和"))
     blanks = [
-        (era, [(dice.randint(1, 64), "年"), month, day]),
-        ("", [(dice.randint(1920, 2050), "年"), month, day]),
+        (era, [(random.randint(1, 64), "年"), month, day]),
+        ("", [(random.randint(1920, 2050), "年"), month, day]),
         ("", [month, day]),
-        ("", [(dice.randrange(24), "時"), (dice.randrange(60), "分")]),
-        ("", [(dice.randint(1, 6), "年"), (dice.randint(1, 9), "組"), (dice.randint(1, 45), "番")]),
-        ("", [(int(dice.log_span((1, 1e5))), dice.choice("円円歳名点個"))]),
+        ("", [(random.randrange(24), "時"), (random.randrange(60), "分")]),
+        (
+            "",
+            [
+                (random.randint(1, 6), "年"),
+                (random.randint(1, 9), "組"),
+                (random.randint(1, 45), "番"),
+            ],
+        ),
+        ("", [(int(random.log_uniform((1, 1e5))), random.choice("円円歳名点個"))]),
     ]
-    opening, numbers = dice.choice(blanks)
+    opening, numbers = random.choice(blanks)
     runs = [Run(opening, printed=True)]
     for number, unit in numbers:
         runs += Run(str(number)), Run(unit, printed=True)
     return Entry(tuple(runs))
 
 
-def _in_cells(dice: Dice, source: JapaneseText, length: int) -> Entry:
+def _in_cells(random: Rng, source: JapaneseText, length: int) -> Entry:
     texts = {
-        form_text.digits(dice, dice.randint(1, 10)): 5.0,
-        form_text.postal_code(dice).removeprefix("〒"): 1.0,
-        form_text.digits(dice, 7): 2.0,
-        form_text.code(dice): 1.0,
-        source.fields.reading(dice): 1.5,
+        form_text.digits(random, random.randint(1, 10)): 5.0,
+        form_text.postal_code(random).removeprefix("〒"): 1.0,
+        form_text.digits(random, 7): 2.0,
+        form_text.code(random): 1.0,
+        source.fields.reading(random): 1.5,
     }
-    return Entry((Run(dice.weighted(texts)),), in_cells=True)
+    return Entry((Run(random.weighted(texts)),), in_cells=True)

@@ -11,7 +11,7 @@ from kerasocr.data_gen.handwriting.patterns import GRID
 from kerasocr.data_gen.handwriting.radicals import RUN_ON, Part, Radicals, unit_shape
 from kerasocr.data_gen.handwriting.strokes import PenPath, Strokes
 from kerasocr.data_gen.handwriting.styles import HabitRanges
-from kerasocr.data_gen.rng import Dice, Floats
+from kerasocr.data_gen.rng import Floats, Rng
 
 _PUNCTUATION = set("、。,.・")
 _JOINED_PAIRS = set(
@@ -51,40 +51,42 @@ class Habits:
     _kana: dict[str, np.ndarray | None] = field(default_factory=dict)
 
     @classmethod
-    def choose(cls, dice: Dice, ranges: HabitRanges) -> "Habits":
-        slight = dice.chance(ranges.slight_punctuation_chance)
+    def choose(cls, random: Rng, ranges: HabitRanges) -> "Habits":
+        slight = random.chance(ranges.slight_punctuation_chance)
         return cls(
             ranges,
-            haste=max(0, dice.span(ranges.haste)),
-            parting=dice.span(ranges.parting) * dice.random(),
-            width=dice.span(ranges.narrow_width) if dice.chance(ranges.narrow_chance) else math.inf,
-            shake=dice.span(ranges.shake) * dice.chance(ranges.shaky_chance),
-            punctuation_size=dice.span(ranges.punctuation_size) if slight else 1,
-            punctuation_pressure=dice.span(ranges.punctuation_pressure) if slight else 1,
-            real_digit_share=dice.span(ranges.real_digit_share),
+            haste=max(0, random.uniform_in(ranges.haste)),
+            parting=random.uniform_in(ranges.parting) * random.random(),
+            width=random.uniform_in(ranges.narrow_width)
+            if random.chance(ranges.narrow_chance)
+            else math.inf,
+            shake=random.uniform_in(ranges.shake) * random.chance(ranges.shaky_chance),
+            punctuation_size=random.uniform_in(ranges.punctuation_size) if slight else 1,
+            punctuation_pressure=random.uniform_in(ranges.punctuation_pressure) if slight else 1,
+            real_digit_share=random.uniform_in(ranges.real_digit_share),
         )
 
-    def form(self, dice: Dice, database: PatternDatabase, character: str) -> np.ndarray | None:
+    def form(self, random: Rng, database: PatternDatabase, character: str) -> np.ndarray | None:
         """The writer's own pattern (points, 3) for a character, or None for an ordinary one."""
         if character in database.radicals:
             calm, hasty = self.ranges.composing
-            if dice.chance(calm + (hasty - calm) * self.haste):
+            if random.chance(calm + (hasty - calm) * self.haste):
                 parts = database.radicals.parts(character)
-                return np.concatenate([self._write_part(dice, database, part) for part in parts])
+                return np.concatenate([self._write_part(random, database, part) for part in parts])
         elif forms := database.quick_kana.patterns.get(character):
             if character not in self._kana:
-                quick = dice.chance(self.haste * self.ranges.quick_kana_chance)
-                self._kana[character] = dice.choice(forms) if quick else None
+                quick = random.chance(self.haste * self.ranges.quick_kana_chance)
+                self._kana[character] = random.choice(forms) if quick else None
             return self._kana[character]
-        elif character in database.digits.patterns and dice.chance(self.real_digit_share):
-            return dice.choice(database.digits.patterns[character])
+        elif character in database.digits.patterns and random.chance(self.real_digit_share):
+            return random.choice(database.digits.patterns[character])
         return None
 
-    def _write_part(self, dice: Dice, database: PatternDatabase, part: Part) -> Floats:
+    def _write_part(self, random: Rng, database: PatternDatabase, part: Part) -> Floats:
         if not part.name:
             return part.shape * (*part.size, 1) + (*part.middle, 0)
         if part.name not in self._radicals:
-            self._radicals[part.name] = self._choose_habit(dice, database, part.name)
+            self._radicals[part.name] = self._choose_habit(random, database, part.name)
         habit, shape = self._radicals[part.name], part.shape
         if habit.short is not None:
             shape = habit.short
@@ -94,35 +96,35 @@ class Habits:
         x, y = part.middle[0] + habit.shift[0], part.middle[1] + habit.shift[1]
         return shape * (width, height, RUN_ON if habit.runs_on else 1) + (x, y, 0)
 
-    def _choose_habit(self, dice: Dice, database: PatternDatabase, name: str) -> RadicalHabit:
+    def _choose_habit(self, random: Rng, database: PatternDatabase, name: str) -> RadicalHabit:
         ranges, short, borrowed = self.ranges, None, None
-        runs_on = dice.chance(self.haste * ranges.run_on_chance)
+        runs_on = random.chance(self.haste * ranges.run_on_chance)
         short_forms = database.radicals.short_forms.get(name)
-        if short_forms and dice.chance(self.haste * ranges.short_radical_chance):
-            short, runs_on = dice.choice(short_forms), False
-        elif name in database and dice.chance(ranges.borrowed_radical_chance):
-            borrowed = unit_shape(dice.choice(database.writer_of(dice, name).patterns[name]))
+        if short_forms and random.chance(self.haste * ranges.short_radical_chance):
+            short, runs_on = random.choice(short_forms), False
+        elif name in database and random.chance(ranges.borrowed_radical_chance):
+            borrowed = unit_shape(random.choice(database.writer_of(random, name).patterns[name]))
         shift, scale = GRID * ranges.radical_shift, ranges.radical_scale
         return RadicalHabit(
             short,
             borrowed,
             runs_on,
-            shift=(dice.around(shift), dice.around(shift)),
-            scale=(1 + dice.around(scale), 1 + dice.around(scale)),
+            shift=(random.triangular_noise(shift), random.triangular_noise(shift)),
+            scale=(1 + random.triangular_noise(scale), 1 + random.triangular_noise(scale)),
         )
 
-    def part_radicals(self, dice: Dice, strokes: Strokes, radicals: Radicals) -> None:
+    def part_radicals(self, random: Rng, strokes: Strokes, radicals: Radicals) -> None:
         """Move the right side of each kanji away from its left side, or into it."""
         seams = np.array([radicals.seam(character) for character in strokes.characters])
         low, high = strokes.extents()
         seams = low.real + seams * (high - low).real
         owner = strokes.owner[strokes.lands]
         on_right = strokes.middles().real > seams[owner]
-        noise = dice.normals(len(seams), 2).view(np.complex64)[:, 0]
+        noise = random.normals(len(seams), 2).view(np.complex64)[:, 0]
         shifts = on_right * (self.parting + noise * self.ranges.side_shift)[owner]
         strokes.points += shifts[strokes.lands.cumsum() - 1]
 
-    def join_kana(self, dice: Dice, strokes: Strokes) -> None:
+    def join_kana(self, random: Rng, strokes: Strokes) -> None:
         """Keep the pen down from one hiragana to the next, most often in endings such as ます."""
         chance, kana = (
             self.haste * self.ranges.joined_kana_chance,
@@ -130,7 +132,7 @@ class Habits:
         )
         for i in (kana[:-1] & kana[1:]).nonzero()[0].tolist():
             usual = strokes.characters[i : i + 2] in _JOINED_PAIRS
-            if dice.chance(chance * (_PAIR_FACTOR if usual else 1)):
+            if random.chance(chance * (_PAIR_FACTOR if usual else 1)):
                 strokes.links[strokes.starts[i + 1]] = _KANA_REACH
 
     def slight_punctuation(self, strokes: Strokes) -> None:
@@ -144,14 +146,14 @@ class Habits:
                 strokes.points[mark] -= arms * (1 - self.punctuation_size)
                 strokes.pressure[i] = self.punctuation_pressure
 
-    def tremble(self, dice: Dice, path: PenPath) -> PenPath:
+    def tremble(self, random: Rng, path: PenPath) -> PenPath:
         """Swing the pen to and fro as it travels, with a rhythm that wanders."""
         if not self.shake:
             return path
         moves = np.diff(path.points, prepend=path.points[0]).repeat(_SHAKE_SAMPLES) / _SHAKE_SAMPLES
-        pace = 1 + 0.6 * dice.normals(len(moves))
+        pace = 1 + 0.6 * random.normals(len(moves))
         phase = (np.abs(moves) * pace).cumsum() * (
-            math.tau / dice.span(self.ranges.shake_wavelength)
+            math.tau / random.uniform_in(self.ranges.shake_wavelength)
         )
         swing = self.shake * (np.sin(phase) + 1j * np.sin(0.83 * phase))
         points = (path.points[0] + moves.cumsum() + swing).astype(np.complex64)

@@ -19,7 +19,7 @@ from kerasocr.data_gen.handwriting.patterns import Writer
 from kerasocr.data_gen.handwriting.radicals import RUN_ON
 from kerasocr.data_gen.handwriting.strokes import PenPath, Points, Strokes
 from kerasocr.data_gen.handwriting.styles import Distortion
-from kerasocr.data_gen.rng import Dice
+from kerasocr.data_gen.rng import Rng
 
 _TURNED_IN_COLUMNS = set("ー〜…「」『』【】〈〉《》()[]{}<>-=~_:;|→←")
 _STOPS = set("、。,.")
@@ -53,26 +53,32 @@ class Hand:
     pitch: float | None = None  # a cell's width over the widest character's, on a form with cells
 
     @classmethod
-    def choose(cls, dice: Dice, ranges: Distortion) -> "Hand":
-        kana, (tight, wide) = dice.span(ranges.kana_size), ranges.spacing
-        aspect = dice.triangular(*ranges.aspect, 1)
-        slim = aspect * dice.span(ranges.kana_aspect)
+    def choose(cls, random: Rng, ranges: Distortion) -> "Hand":
+        kana, (tight, wide) = random.uniform_in(ranges.kana_size), ranges.spacing
+        aspect = random.triangular(*ranges.aspect, 1)
+        slim = aspect * random.uniform_in(ranges.kana_aspect)
         hand = cls(
-            messiness=dice.span(ranges.messiness),
-            mixing=dice.span(ranges.mixing),
-            slant=dice.triangular(*ranges.slant, 0),
-            rise=dice.triangular(*ranges.rise, ranges.rise[1] / 4),
-            aspects=(aspect, slim, slim * dice.span(ranges.kana_aspect) ** 0.5, aspect, aspect),
-            sizes=(1, kana, kana, dice.span(ranges.latin_size), 1),
-            spacing=tight + (wide - tight) * dice.random() * dice.uniform(0.3, 1),
-            rounding=dice.span(ranges.rounding),
-            joining=dice.span(ranges.joining),
-            shortening=dice.span(ranges.shortening) * dice.random() ** 0.5,
-            unevenness=dice.span(ranges.unevenness),
-            taper=dice.span(ranges.taper),
-            hooks=dice.span(ranges.hooks),
+            messiness=random.uniform_in(ranges.messiness),
+            mixing=random.uniform_in(ranges.mixing),
+            slant=random.triangular(*ranges.slant, 0),
+            rise=random.triangular(*ranges.rise, ranges.rise[1] / 4),
+            aspects=(
+                aspect,
+                slim,
+                slim * random.uniform_in(ranges.kana_aspect) ** 0.5,
+                aspect,
+                aspect,
+            ),
+            sizes=(1, kana, kana, random.uniform_in(ranges.latin_size), 1),
+            spacing=tight + (wide - tight) * random.random() * random.uniform(0.3, 1),
+            rounding=random.uniform_in(ranges.rounding),
+            joining=random.uniform_in(ranges.joining),
+            shortening=random.uniform_in(ranges.shortening) * random.random() ** 0.5,
+            unevenness=random.uniform_in(ranges.unevenness),
+            taper=random.uniform_in(ranges.taper),
+            hooks=random.uniform_in(ranges.hooks),
         )
-        return hand._with(Habits.choose(dice, ranges.habits)) if ranges.habits else hand
+        return hand._with(Habits.choose(random, ranges.habits)) if ranges.habits else hand
 
     def _with(self, habits: Habits) -> "Hand":
         """Haste crowds the characters, and a narrow hand squeezes them."""
@@ -87,35 +93,42 @@ class Hand:
 
 
 def write(
-    dice: Dice, text: str, database: PatternDatabase, hand: Hand, ranges: Distortion, vertical: bool
+    random: Rng,
+    text: str,
+    database: PatternDatabase,
+    hand: Hand,
+    ranges: Distortion,
+    vertical: bool,
 ) -> PenPath:
-    strokes = choose_patterns(dice, text.replace(" ", ""), database, hand, ranges)
+    strokes = choose_patterns(random, text.replace(" ", ""), database, hand, ranges)
     if habits := hand.habits:
-        habits.part_radicals(dice, strokes, database.radicals)
-        habits.join_kana(dice, strokes)
-    vary_strokes(dice, strokes, hand, ranges)
-    warp_elastically(dice, strokes, ranges)
-    distort_locally(dice, strokes, database, hand, ranges, vertical)
+        habits.part_radicals(random, strokes, database.radicals)
+        habits.join_kana(random, strokes)
+    vary_strokes(random, strokes, hand, ranges)
+    warp_elastically(random, strokes, ranges)
+    distort_locally(random, strokes, database, hand, ranges, vertical)
     if habits:
         habits.slight_punctuation(strokes)
     if hand.pitch:
-        edges = space_in_cells(dice, strokes, hand.pitch, ranges)
+        edges = space_in_cells(random, strokes, hand.pitch, ranges)
     else:
-        edges = space_randomly(dice, strokes, text, hand, ranges)
-    path = move_pen(dice, strokes, hand, ranges, edges)
-    return habits.tremble(dice, path) if habits else path
+        edges = space_randomly(random, strokes, text, hand, ranges)
+    path = move_pen(random, strokes, hand, ranges, edges)
+    return habits.tremble(random, path) if habits else path
 
 
-def _noise(dice: Dice, *shape: int) -> Points:
-    return dice.normals(*shape, 2).view(np.complex64)[..., 0]
+def _noise(random: Rng, *shape: int) -> Points:
+    return random.normals(*shape, 2).view(np.complex64)[..., 0]
 
 
 def choose_patterns(
-    dice: Dice, characters: str, database: PatternDatabase, hand: Hand, ranges: Distortion
+    random: Rng, characters: str, database: PatternDatabase, hand: Hand, ranges: Distortion
 ) -> Strokes:
     """Each character's pattern, centred on zero with a diagonal of 1.2, as a kanji's is."""
-    own_form = partial(hand.habits.form, dice, database) if hand.habits else None
-    patterns = [database.pattern(dice, c, hand.writers, hand.mixing, own_form) for c in characters]
+    own_form = partial(hand.habits.form, random, database) if hand.habits else None
+    patterns = [
+        database.pattern(random, c, hand.writers, hand.mixing, own_form) for c in characters
+    ]
     rows = np.concatenate(patterns, dtype=np.float32)
     lengths = np.array([len(pattern) for pattern in patterns])
     starts, lands = lengths.cumsum() - lengths, rows[:, 2] > 0
@@ -138,29 +151,30 @@ def choose_patterns(
     return strokes
 
 
-def vary_strokes(dice: Dice, strokes: Strokes, hand: Hand, ranges: Distortion) -> None:
+def vary_strokes(random: Rng, strokes: Strokes, hand: Hand, ranges: Distortion) -> None:
     """Give each stroke its own affine map, and shift a character's later part as one."""
     firsts, stroke_of = strokes.lands.nonzero()[0], strokes.lands.cumsum() - 1
     owner = strokes.owner[firsts]
     middles = strokes.middles()
-    turn, skew, shift = _noise(dice, 3, len(firsts)) * strokes.mess[owner]
+    turn, skew, shift = _noise(random, 3, len(firsts)) * strokes.mess[owner]
     turn = turn * ranges.stroke_affine - hand.shortening
     skew *= 0.6 * ranges.stroke_affine
     shift *= ranges.stroke_shift
 
     counts = np.bincount(owner)
     later = (
-        np.arange(len(firsts)) >= (counts.cumsum() - counts * dice.rng.random(len(counts)))[owner]
+        np.arange(len(firsts))
+        >= (counts.cumsum() - counts * random.numpy.random(len(counts)))[owner]
     )
-    shift += later * (_noise(dice, len(counts)) * strokes.mess * ranges.part_shift)[owner]
+    shift += later * (_noise(random, len(counts)) * strokes.mess * ranges.part_shift)[owner]
 
     arms = strokes.points - middles[stroke_of]
     strokes.points += arms * turn[stroke_of] + arms.conj() * skew[stroke_of] + shift[stroke_of]
 
 
-def warp_elastically(dice: Dice, strokes: Strokes, ranges: Distortion) -> None:
+def warp_elastically(random: Rng, strokes: Strokes, ranges: Distortion) -> None:
     """Bend each character by its own smooth field: a sum of three plane waves."""
-    waves = _noise(dice, 3, 3, len(strokes.starts))
+    waves = _noise(random, 3, 3, len(strokes.starts))
     push = waves[0] * (strokes.mess * ranges.elastic * 0.8)
     angle = (strokes.points * (2.6 * waves[1]).take(strokes.owner, 1)).real + (
         9 * waves[2].real
@@ -169,7 +183,7 @@ def warp_elastically(dice: Dice, strokes: Strokes, ranges: Distortion) -> None:
 
 
 def distort_locally(
-    dice: Dice,
+    random: Rng,
     strokes: Strokes,
     database: PatternDatabase,
     hand: Hand,
@@ -178,7 +192,7 @@ def distort_locally(
 ) -> None:
     """Shear, rotate, scale and translate each character, on top of the hand's slant and sizes."""
     maps = []
-    noise = dice.normals(len(strokes.characters), 6).clip(-2.2, 2.2).tolist()
+    noise = random.normals(len(strokes.characters), 6).clip(-2.2, 2.2).tolist()
     previous = " "
     traits = strokes.scripts.tolist(), strokes.simplicity.tolist(), strokes.mess.tolist()
     for character, script, simplicity, mess, draws in zip(
@@ -186,14 +200,14 @@ def distort_locally(
     ):
         size = hand.sizes[script]
         if script == Script.KANJI:
-            size += (hand.sizes[Script.HIRAGANA] - 1) * simplicity * dice.uniform(0.2, 1.1)
+            size += (hand.sizes[Script.HIRAGANA] - 1) * simplicity * random.uniform(0.2, 1.1)
         if (
             script != Script.LATIN
             and character not in _LARGE_KANA
-            and dice.chance(ranges.shrink_chance * simplicity)
+            and random.chance(ranges.shrink_chance * simplicity)
         ):
-            size *= dice.uniform(0.6, 0.85)
-        size, place = _size_and_place(dice, character, previous, database, size, vertical)
+            size *= random.uniform(0.6, 0.85)
+        size, place = _size_and_place(random, character, previous, database, size, vertical)
         previous, mess = character, mess**0.6
         size *= 1 + ranges.scale * mess * draws[0]
         stretch = 1 + 1.25 * ranges.scale * mess * draws[1]
@@ -211,7 +225,7 @@ def distort_locally(
 
 
 def _size_and_place(
-    dice: Dice,
+    random: Rng,
     character: str,
     previous: str,
     database: PatternDatabase,
@@ -222,16 +236,18 @@ def _size_and_place(
     diagonal, place = database.boxes.get(character, _DEFAULT_BOX)
     small = character in SMALL_KANA
     if small:
-        diagonal *= dice.uniform(0.7, 1)
+        diagonal *= random.uniform(0.7, 1)
     elif character in _STOPS or character == "ー":
-        diagonal *= dice.uniform(0.45, 1.15)
-    elif dice.chance(_subscript_chance(previous + character)):
-        return dice.uniform(0.35, 0.7) * size * diagonal / 1.2, dice.uniform(0.12, 0.38)
+        diagonal *= random.uniform(0.45, 1.15)
+    elif random.chance(_subscript_chance(previous + character)):
+        return random.uniform(0.35, 0.7) * size * diagonal / 1.2, random.uniform(0.12, 0.38)
     if vertical and character not in _TURNED_IN_COLUMNS:
         # Stops and small kana stand at the right of a column, which is the top of its turned image.
-        place = -dice.uniform(0.15, 0.45) if character in _STOPS else -dice.uniform(0, 0.28) * small
+        place = (
+            -random.uniform(0.15, 0.45) if character in _STOPS else -random.uniform(0, 0.28) * small
+        )
     elif size < 1:
-        place += (1 - size) * dice.uniform(0, 0.35)  # small writing sinks towards the baseline
+        place += (1 - size) * random.uniform(0, 0.35)  # small writing sinks towards the baseline
     return size * diagonal / 1.2, place
 
 
@@ -242,7 +258,7 @@ def _subscript_chance(pair: str) -> float:
 
 
 def space_randomly(
-    dice: Dice, strokes: Strokes, text: str, hand: Hand, ranges: Distortion
+    random: Rng, strokes: Strokes, text: str, hand: Hand, ranges: Distortion
 ) -> NDArray[np.float32]:
     """Set the characters side by side on a drifting baseline, and return their boundaries."""
     low, high = strokes.extents()
@@ -250,19 +266,21 @@ def space_randomly(
     boxes = zip(low.real.tolist(), high.real.tolist(), strict=True)
     for character in text:
         if character == " ":
-            x += dice.uniform(0.3, 0.7)
+            x += random.uniform(0.3, 0.7)
             continue
         left, right = next(boxes)
-        gap = hand.spacing + dice.around(2.4 * ranges.spacing_jitter * hand.messiness**0.5)
+        gap = hand.spacing + random.triangular_noise(
+            2.4 * ranges.spacing_jitter * hand.messiness**0.5
+        )
         if previous.isascii() and character.isascii():
             gap = 0.6 * gap + 0.05
         elif previous.isascii() != character.isascii():
-            gap += dice.uniform(0, 0.6) * dice.chance(8 * ranges.pause_chance)
-        elif dice.chance(0.6 if previous in _STOPS else ranges.pause_chance):
-            gap += dice.uniform(0.1, 0.8)
+            gap += random.uniform(0, 0.6) * random.chance(8 * ranges.pause_chance)
+        elif random.chance(0.6 if previous in _STOPS else ranges.pause_chance):
+            gap += random.uniform(0.1, 0.8)
         gap = max(gap, -hand.overlap if right - left > 0.45 else -0.06)
         gap += max(0, 0.2 - (right - left)) * 0.6  # thin characters keep some room
-        y = 0.85 * y + dice.around(ranges.drift * hand.messiness)
+        y = 0.85 * y + random.triangular_noise(ranges.drift * hand.messiness)
         edges.append(x + gap / 2)
         offsets.append(complex(x + gap - left, y))
         x, previous = x + gap + right - left, character
@@ -271,20 +289,20 @@ def space_randomly(
 
 
 def space_in_cells(
-    dice: Dice, strokes: Strokes, pitch: float, ranges: Distortion
+    random: Rng, strokes: Strokes, pitch: float, ranges: Distortion
 ) -> NDArray[np.float32]:
     """Set each character near the middle of its own cell, and return the cells' boundaries."""
     low, high = strokes.extents()
     pitch *= max(_NARROWEST_CELL, float((high - low).real.max()))
     edges = np.arange(len(low) + 1, dtype=np.float32) * pitch
     offsets = edges[:-1] + pitch / 2 - (low + high).real / 2
-    offsets += dice.normals(len(low)) * (ranges.spacing_jitter * pitch)
+    offsets += random.normals(len(low)) * (ranges.spacing_jitter * pitch)
     strokes.points += offsets[strokes.owner]
     return edges
 
 
 def move_pen(
-    dice: Dice, strokes: Strokes, hand: Hand, ranges: Distortion, edges: NDArray[np.float32]
+    random: Rng, strokes: Strokes, hand: Hand, ranges: Distortion, edges: NDArray[np.float32]
 ) -> PenPath:
     """Follow the strokes and the air between them with a pen that has inertia.
 
@@ -294,7 +312,7 @@ def move_pen(
     moves = np.concatenate([strokes.points[:1], strokes.points])
     moves = moves[1:] - moves[:-1]
     lengths = np.abs(moves)
-    down = _pen_contact(dice, strokes, lengths, hand, ranges)
+    down = _pen_contact(random, strokes, lengths, hand, ranges)
     steps = np.ceil(_SAMPLES * np.sqrt(lengths) + 0.01).astype(np.intp)
     points = (moves / steps.astype(np.float32)).repeat(steps).cumsum() + strokes.points[0]
     owner = strokes.owner.repeat(steps)
@@ -302,14 +320,14 @@ def move_pen(
     mess = strokes.mess[owner]
     rounding = np.minimum(hand.rounding * mess, 1.1)
     points += rounding * (_smooth(points, 1.2) - points)
-    points += _smooth(_noise(dice, len(points)), 2) * (mess * (2.7 * ranges.tremor))
-    return PenPath(points, _taper(_hook(dice, down.repeat(steps), hand.hooks), hand.taper), edges)
+    points += _smooth(_noise(random, len(points)), 2) * (mess * (2.7 * ranges.tremor))
+    return PenPath(points, _taper(_hook(random, down.repeat(steps), hand.hooks), hand.taper), edges)
 
 
-def _hook(dice: Dice, down: NDArray[np.float32], chance: float) -> NDArray[np.float32]:
+def _hook(random: Rng, down: NDArray[np.float32], chance: float) -> NDArray[np.float32]:
     """Ink the step in the air just before or just after a stroke."""
     if chance > 0:
-        beside = np.maximum(down[:-2], down[2:]) * (dice.rng.random(len(down) - 2) < chance)
+        beside = np.maximum(down[:-2], down[2:]) * (random.numpy.random(len(down) - 2) < chance)
         down[1:-1] += (down[1:-1] == 0) * beside * 0.8
     return down
 
@@ -321,13 +339,13 @@ def _taper(down: NDArray[np.float32], taper: float) -> NDArray[np.float32]:
 
 
 def _pen_contact(
-    dice: Dice, strokes: Strokes, lengths: NDArray[np.float32], hand: Hand, ranges: Distortion
+    random: Rng, strokes: Strokes, lengths: NDArray[np.float32], hand: Hand, ranges: Distortion
 ) -> NDArray[np.float32]:
     """How hard the pen presses on the movement to each point."""
     firsts = strokes.lands.nonzero()[0]
     owner, (join_draw, omit_draw, press_draw) = (
         strokes.owner[firsts],
-        dice.rng.random((3, len(firsts))),
+        random.numpy.random((3, len(firsts))),
     )
     dense = np.bincount(owner)[owner] > 9
     short = np.add.reduceat(lengths * ~strokes.lands, firsts) < 0.3
@@ -340,7 +358,7 @@ def _pen_contact(
     reach = np.where(strokes.scripts[owner] == Script.HIRAGANA, 0.75, 0.45)
     chance = hand.joining * (1 - lengths[firsts] / reach).clip(0) * np.where(within, 1, 0.12)
     chance = np.maximum(chance, 1.4 * (1 - lengths[firsts] / (strokes.links[firsts] + 1e-9)))
-    down[firsts] = (join_draw < chance) * dice.uniform(0.35, 0.9)
+    down[firsts] = (join_draw < chance) * random.uniform(0.35, 0.9)
     down[0] = 0
     return down * strokes.pressure[strokes.owner]
 

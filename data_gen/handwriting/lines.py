@@ -17,7 +17,7 @@ from kerasocr.data_gen.handwriting.sources import read_writers
 from kerasocr.data_gen.handwriting.strokes import PenPath
 from kerasocr.data_gen.handwriting.styles import FormStyle, LineStyle
 from kerasocr.data_gen.handwriting.text import JapaneseText
-from kerasocr.data_gen.rng import Dice, Floats
+from kerasocr.data_gen.rng import Floats, Rng
 from kerasocr.data_gen.samples import Crop
 from kerasocr.preprocess import Grey
 
@@ -48,28 +48,28 @@ class HandwrittenLines:
         self.typefaces = printing.load_typefaces() if self.style.forms else []
 
     def __call__(self, rng: np.random.Generator) -> Crop:
-        dice, form_style = Dice(rng), self.style.forms
-        if form_style and dice.chance(form_style.chance):
-            entry = forms.choose_entry(dice, self.text, self.max_length)
-            return self.render_entry(dice, entry, form_style)
-        length = dice.randint(1, self.max_length) if dice.chance(0.35) else self.max_length
-        text = self.text(dice, length)  # step 1
-        return self.render(dice, text, dice.chance(self.style.vertical_chance))
+        random, form_style = Rng(rng), self.style.forms
+        if form_style and random.chance(form_style.chance):
+            entry = forms.choose_entry(random, self.text, self.max_length)
+            return self.render_entry(random, entry, form_style)
+        length = random.randint(1, self.max_length) if random.chance(0.35) else self.max_length
+        text = self.text(random, length)  # step 1
+        return self.render(random, text, random.chance(self.style.vertical_chance))
 
-    def render(self, dice: Dice, text: str, vertical: bool = False) -> Crop:
+    def render(self, random: Rng, text: str, vertical: bool = False) -> Crop:
         """Write `text` as a line, or as a column."""
         style = self.style
-        hand = Hand.choose(dice, style.distortion)  # step 2
-        path = write(dice, text, self.database, hand, style.distortion, vertical)  # steps 3 to 5
-        return self._crop(dice, text, path, vertical)
+        hand = Hand.choose(random, style.distortion)  # step 2
+        path = write(random, text, self.database, hand, style.distortion, vertical)  # steps 3 to 5
+        return self._crop(random, text, path, vertical)
 
-    def render_entry(self, dice: Dice, entry: forms.Entry, form_style: FormStyle) -> Crop:
+    def render_entry(self, random: Rng, entry: forms.Entry, form_style: FormStyle) -> Crop:
         """Set the printed runs of a form's line in type, and write the others by hand."""
         ranges = self.style.distortion
-        hand = Hand.choose(dice, ranges)
+        hand = Hand.choose(random, ranges)
         if entry.in_cells:
-            hand = replace(hand, pitch=dice.span(form_style.cell_width))
-        press = printing.Press.choose(dice, self.typefaces, form_style)
+            hand = replace(hand, pitch=random.uniform_in(form_style.cell_width))
+        press = printing.Press.choose(random, self.typefaces, form_style)
         paths: list[PenPath] = []
         prints = []
         for run in entry.runs:
@@ -77,16 +77,16 @@ class HandwrittenLines:
                 path, ink = press.set(run.text)
                 prints.append((sum(len(earlier.points) for earlier in paths), ink))
             else:
-                path = write(dice, run.text, self.database, hand, ranges, vertical=False)
+                path = write(random, run.text, self.database, hand, ranges, vertical=False)
             if paths:
-                x = float(paths[-1].edges[-1]) + dice.span(form_style.gap)
+                x = float(paths[-1].edges[-1]) + random.uniform_in(form_style.gap)
                 path = PenPath(path.points + x, path.down, path.edges + x)
             paths.append(path)
-        return self._crop(dice, entry.text, PenPath.join(paths), False, prints, entry.in_cells)
+        return self._crop(random, entry.text, PenPath.join(paths), False, prints, entry.in_cells)
 
     def _crop(
         self,
-        dice: Dice,
+        random: Rng,
         text: str,
         path: PenPath,
         vertical: bool,
@@ -95,36 +95,44 @@ class HandwrittenLines:
     ) -> Crop:
         """Ink and scan a line. Each print comes with the index of its first corner in `path`."""
         style = self.style
-        path, em, width = self._distort_globally(dice, path)  # step 6
-        if dice.chance(style.blank_chance) and not prints:
+        path, em, width = self._distort_globally(random, path)  # step 6
+        if random.chance(style.blank_chance) and not prints:
             text, path = "", PenPath(path.points, 0 * path.down, path.edges)
 
-        points, down = self._with_neighbours(dice, path, em, width)
-        ink = pens.draw(dice, points, down, pens.Pen.choose(dice, style), em, (self.height, width))
+        points, down = self._with_neighbours(random, path, em, width)
+        ink = pens.draw(
+            random, points, down, pens.Pen.choose(random, style), em, (self.height, width)
+        )
         for corner, printed in prints:
             printing.stamp(ink, printed, path.points[corner], path.points[corner + 2])
         if in_cells:
-            cv2.max(ink, stationery.cells(dice, path, em, ink.shape), ink)
+            cv2.max(ink, stationery.cells(random, path, em, ink.shape), ink)
         else:
-            cv2.max(ink, stationery.rules(dice, path, em, ink.shape, vertical, style), ink)
-        scale = dice.span(style.low_resolution) if dice.chance(style.low_resolution_chance) else 1
-        image = scan(dice, ink, scale, style.scanner)
+            cv2.max(ink, stationery.rules(random, path, em, ink.shape, vertical, style), ink)
+        scale = (
+            random.uniform_in(style.low_resolution)
+            if random.chance(style.low_resolution_chance)
+            else 1
+        )
+        image = scan(random, ink, scale, style.scanner)
         return Crop(
             cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE) if vertical else image, text, vertical
         )
 
-    def _distort_globally(self, dice: Dice, path: PenPath) -> tuple[PenPath, float, int]:
+    def _distort_globally(self, random: Rng, path: PenPath) -> tuple[PenPath, float, int]:
         """Rotate the line and scale it into its crop. Also gives an em and the width in pixels."""
         style = self.style
         length = float(path.edges[-1] - path.edges[0])
-        angle = dice.around(style.distortion.line_rotation * min(1.5, 7 / max(length, 1)))
+        angle = random.triangular_noise(
+            style.distortion.line_rotation * min(1.5, 7 / max(length, 1))
+        )
         points = path.points * cmath.rect(1, angle)
-        margin = style.loose_margin if dice.chance(style.loose_chance) else style.margin
+        margin = style.loose_margin if random.chance(style.loose_chance) else style.margin
         middle = length * angle / 2  # a line of dashes or stops is no lower than any other
-        top = min(float(points.imag.min()), middle - 0.3) - dice.span(margin)
-        bottom = max(float(points.imag.max()), middle + 0.3) + dice.span(margin)
-        left = float(points.real.min()) - 1.5 * dice.span(margin) - 0.04
-        right = float(points.real.max()) + 1.5 * dice.span(margin) + 0.04
+        top = min(float(points.imag.min()), middle - 0.3) - random.uniform_in(margin)
+        bottom = max(float(points.imag.max()), middle + 0.3) + random.uniform_in(margin)
+        left = float(points.real.min()) - 1.5 * random.uniform_in(margin) - 0.04
+        right = float(points.real.max()) + 1.5 * random.uniform_in(margin) + 0.04
         em = self.height / (bottom - top)
         placed = PenPath(
             ((points - complex(left, top)) * em).astype(np.complex64),
@@ -134,14 +142,16 @@ class HandwrittenLines:
         return placed, em, max(8, round((right - left) * em))
 
     def _with_neighbours(
-        self, dice: Dice, path: PenPath, em: float, width: int
+        self, random: Rng, path: PenPath, em: float, width: int
     ) -> tuple[np.ndarray, Floats]:
         """Let the edge of the line above or below into the crop. The same strokes, reversed, do."""
-        if not dice.chance(self.style.neighbour_chance):
+        if not random.chance(self.style.neighbour_chance):
             return path.points, path.down
-        other = width + dice.around(2 * em) - path.points.conj()
-        depth = em * dice.uniform(0.05, 0.25) + 0.25 * max(0, self.height - 1.5 * em)
+        other = width + random.triangular_noise(2 * em) - path.points.conj()
+        depth = em * random.uniform(0.05, 0.25) + 0.25 * max(0, self.height - 1.5 * em)
         shift = (
-            depth - other.imag.max() if dice.chance(0.5) else self.height - depth - other.imag.min()
+            depth - other.imag.max()
+            if random.chance(0.5)
+            else self.height - depth - other.imag.min()
         )
         return np.concatenate([path.points, other + 1j * float(shift)]), np.tile(path.down, 2)

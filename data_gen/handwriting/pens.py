@@ -8,7 +8,7 @@ import numpy as np
 from kerasocr.data_gen.degrade import levels, shade, smooth_field
 from kerasocr.data_gen.handwriting.strokes import Points
 from kerasocr.data_gen.handwriting.styles import LineStyle
-from kerasocr.data_gen.rng import Dice, Floats
+from kerasocr.data_gen.rng import Floats, Rng
 from kerasocr.preprocess import Grey
 
 
@@ -21,19 +21,19 @@ class Pen:
     grain: float
 
     @classmethod
-    def choose(cls, dice: Dice, style: LineStyle) -> "Pen":
-        marker, pencil = dice.chance(style.marker_chance), dice.chance(style.pencil_chance)
+    def choose(cls, random: Rng, style: LineStyle) -> "Pen":
+        marker, pencil = random.chance(style.marker_chance), random.chance(style.pencil_chance)
         return cls(
-            width=dice.log_span(style.marker_width if marker else style.pen_width),
-            flatness=dice.log_span((0.5, 1.4)) if marker else 1,
-            pressure=dice.span(style.pressure),
-            hardness=dice.uniform(1, 1.3) if pencil else dice.log_span((1.05, 2.6)),
-            grain=dice.uniform(10, 55) if pencil else 0,
+            width=random.log_uniform(style.marker_width if marker else style.pen_width),
+            flatness=random.log_uniform((0.5, 1.4)) if marker else 1,
+            pressure=random.uniform_in(style.pressure),
+            hardness=random.uniform(1, 1.3) if pencil else random.log_uniform((1.05, 2.6)),
+            grain=random.uniform(10, 55) if pencil else 0,
         )
 
 
 def draw(
-    dice: Dice, points: Points, down: Floats, pen: Pen, em: float, shape: tuple[int, int]
+    random: Rng, points: Points, down: Floats, pen: Pen, em: float, shape: tuple[int, int]
 ) -> Grey:
     """Ink a path whose points are in pixels, with `em` pixels to an em.
 
@@ -42,7 +42,7 @@ def draw(
     height, width = 2 * shape[0], 2 * shape[1]
     count = int(em / 4) + 2  # dots between two points, close enough to leave no gap
     inked = down[1:].nonzero()[0]
-    force = smooth_field(dice, (1, len(points)), 5, 215, 215 * pen.pressure)[0]
+    force = smooth_field(random, (1, len(points)), 5, 215, 215 * pen.pressure)[0]
     tones = (force[inked] * down[1:][inked]).astype(np.uint8).repeat(count)
     starts = 2 * points[inked] + (1 + 1j)  # on a canvas with a frame, which catches dots outside
     strides = (points[inked + 1] - points[inked]) * (2 / (count - 1))
@@ -58,7 +58,7 @@ def draw(
     ink = cv2.resize(cv2.blur(ink, (3, 3)), shape[::-1])
     ink = levels(ink, 1.15 * pen.hardness, -35 * (pen.hardness - 1))
     return (
-        shade(ink, smooth_field(dice, shape, dice.uniform(1.2, 3), 215, pen.grain))
+        shade(ink, smooth_field(random, shape, random.uniform(1.2, 3), 215, pen.grain))
         if pen.grain
         else ink
     )

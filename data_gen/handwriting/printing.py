@@ -13,7 +13,7 @@ from kerasocr.data_gen.fonts import Font
 from kerasocr.data_gen.handwriting.strokes import PenPath
 from kerasocr.data_gen.handwriting.styles import FormStyle
 from kerasocr.data_gen.packs import ASSETS, load_lines, load_pack, pack_lines, save_pack
-from kerasocr.data_gen.rng import Dice
+from kerasocr.data_gen.rng import Rng
 from kerasocr.preprocess import Grey
 
 BODY = 48  # pixels to a side of a glyph's square
@@ -76,13 +76,13 @@ class Press:
     bold: bool
 
     @classmethod
-    def choose(cls, dice: Dice, faces: Sequence[Typeface], style: FormStyle) -> "Press":
+    def choose(cls, random: Rng, faces: Sequence[Typeface], style: FormStyle) -> "Press":
         return cls(
-            dice.choice(faces),
-            size=dice.span(style.print_size),
-            tracking=dice.span(style.print_tracking) * dice.random(),
-            tone=round(dice.span(style.print_tone)),
-            bold=dice.chance(style.bold_chance),
+            random.choice(faces),
+            size=random.uniform_in(style.print_size),
+            tracking=random.uniform_in(style.print_tracking) * random.random(),
+            tone=round(random.uniform_in(style.print_tone)),
+            bold=random.chance(style.bold_chance),
         )
 
     def has(self, text: str) -> bool:

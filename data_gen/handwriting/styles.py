@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 
-from kerasocr.data_gen.degrade import Scanner
+from kerasocr.data_gen.degrade import ScanRanges
 from kerasocr.data_gen.rng import Range
 
-_SCANNER = Scanner(
+_SCANNER = ScanRanges(
     contrast=(0.25, 1.0),
     shading=0.06,
     blur_chance=0.25,
@@ -108,7 +108,7 @@ class Distortion:
 @dataclass(frozen=True)
 class LineStyle:
     distortion: Distortion = field(default_factory=Distortion)
-    scanner: Scanner = _SCANNER
+    scanner: ScanRanges = _SCANNER
     forms: FormStyle | None = FormStyle()
     vertical_chance: float = 0.16
     blank_chance: float = 0.008
@@ -158,7 +158,7 @@ PAPER = LineStyle(
         hooks=(0, 0),
         habits=None,
     ),
-    Scanner(
+    ScanRanges(
         paper=(255, 255),
         contrast=(1, 1),
         shading=0,

@@ -9,7 +9,7 @@ from kerasocr.bundle import NGRAM, PRESETS
 from kerasocr.data_gen.handwriting import form_text
 from kerasocr.data_gen.handwriting.alphabet import HIRAGANA, KATAKANA
 from kerasocr.data_gen.packs import ASSETS, load_lines
-from kerasocr.data_gen.rng import Dice
+from kerasocr.data_gen.rng import Rng
 from kerasocr.decoding import NGram
 from kerasocr.errors import InputError
 from kerasocr.text import normalise
@@ -36,7 +36,7 @@ class JapaneseText:
         self._ngram = None if corpora else NGram.load(PRESETS / "handwriting" / NGRAM)
         (self._words,) = load_lines(ASSETS / "japanese_text.npz", "words")
         self.fields = form_text.FormFields()
-        self._kinds: dict[Callable[[Dice, int], str], float] = {
+        self._kinds: dict[Callable[[Rng, int], str], float] = {
             self.prose: 32,
             self.prose_with_insert: 19,
             self._jumble: 7,
@@ -47,15 +47,15 @@ class JapaneseText:
             self._any_kana: 3,
         }
 
-    def __call__(self, dice: Dice, length: int) -> str:
+    def __call__(self, random: Rng, length: int) -> str:
         """Text of at least one character and at most `length`."""
-        text = dice.weighted(self._kinds)(dice, length)
-        if dice.chance(_WESTERN_STOPS_CHANCE):
-            text = text.replace("、", ",").replace("。", dice.choice(".。"))
+        text = random.weighted(self._kinds)(random, length)
+        if random.chance(_WESTERN_STOPS_CHANCE):
+            text = text.replace("、", ",").replace("。", random.choice(".。"))
         text = self.writable(text)
-        start = dice.randint(0, max(0, len(text) - length))
+        start = random.randint(0, max(0, len(text) - length))
         text = _UNLABELLED_SPACE.sub("", text[start : start + length])
-        return text or dice.choice(self.alphabet)
+        return text or random.choice(self.alphabet)
 
     def writable(self, text: str) -> str:
         """The text without the characters that the alphabet lacks."""
@@ -69,15 +69,15 @@ class JapaneseText:
             raise InputError(f"{path}: holds no text that is written in the alphabet")
         return text
 
-    def prose(self, dice: Dice, length: int) -> str:
+    def prose(self, random: Rng, length: int) -> str:
         if self._ngram is not None:
-            return self._ngram.sample(dice.rng, 2 * length)
-        corpus = dice.choices(self._corpora, self._corpus_odds)[0]
-        start = dice.randrange(len(corpus))
+            return self._ngram.sample(random.numpy, 2 * length)
+        corpus = random.choices(self._corpora, self._corpus_odds)[0]
+        start = random.randrange(len(corpus))
         return max(corpus[start : start + 2 * length].split("\n"), key=len)
 
-    def prose_with_insert(self, dice: Dice, length: int) -> str:
-        kind = dice.choice(
+    def prose_with_insert(self, random: Rng, length: int) -> str:
+        kind = random.choice(
             (
                 self.fields.latin,
                 form_text.amount,
@@ -88,39 +88,39 @@ class JapaneseText:
                 form_text.short_answer,
             )
         )
-        insert = dice.choice(("{}", "{}", "({})", "「{}」")).format(kind(dice))
-        prose = self.prose(dice, length)[: max(2, length - len(insert))]
-        place = dice.randint(0, len(prose))
+        insert = random.choice(("{}", "{}", "({})", "「{}」")).format(kind(random))
+        prose = self.prose(random, length)[: max(2, length - len(insert))]
+        place = random.randint(0, len(prose))
         return prose[:place] + insert + prose[place:]
 
-    def _dictionary_words(self, dice: Dice, length: int) -> str:
+    def _dictionary_words(self, random: Rng, length: int) -> str:
         text = ""
         while len(text) < length:
-            text += dice.choice(self._words) + dice.choice(
+            text += random.choice(self._words) + random.choice(
                 ("", "", "", "", *"のをにはがとでも、・")
             )
         return text
 
-    def _jumble(self, dice: Dice, length: int) -> str:
+    def _jumble(self, random: Rng, length: int) -> str:
         """Common characters in no order, so that the network reads shapes rather than guesses."""
-        pool = self.prose(dice, 2 * length) + self._dictionary_words(dice, length)
+        pool = self.prose(random, 2 * length) + self._dictionary_words(random, length)
         return "".join(
-            dice.choices(pool + form_text.symbol(dice) + form_text.formula(dice), k=length)
+            random.choices(pool + form_text.symbol(random) + form_text.formula(random), k=length)
         )
 
-    def _field(self, dice: Dice, length: int) -> str:
-        return self.fields(dice)
+    def _field(self, random: Rng, length: int) -> str:
+        return self.fields(random)
 
-    def _short_field(self, dice: Dice, length: int) -> str:
+    def _short_field(self, random: Rng, length: int) -> str:
         """A short answer, or one common character, which no context helps to read."""
-        if dice.chance(0.65):
-            return form_text.short_answer(dice)
-        return dice.choice(dice.choice(self._words))
+        if random.chance(0.65):
+            return form_text.short_answer(random)
+        return random.choice(random.choice(self._words))
 
-    def _any_characters(self, dice: Dice, length: int) -> str:
+    def _any_characters(self, random: Rng, length: int) -> str:
         """Uniform over the alphabet, and over its signs, so that rare characters are learnt too."""
-        pool = self.alphabet if dice.chance(0.9) else self.alphabet[:200]
-        return "".join(dice.choices(pool, k=length))
+        pool = self.alphabet if random.chance(0.9) else self.alphabet[:200]
+        return "".join(random.choices(pool, k=length))
 
-    def _any_kana(self, dice: Dice, length: int) -> str:
-        return "".join(dice.choices(dice.choice((HIRAGANA, KATAKANA + "ーーンン")), k=length))
+    def _any_kana(self, random: Rng, length: int) -> str:
+        return "".join(random.choices(random.choice((HIRAGANA, KATAKANA + "ーーンン")), k=length))

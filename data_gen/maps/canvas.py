@@ -9,7 +9,7 @@ import numpy as np
 from kerasocr.data_gen.degrade import levels
 from kerasocr.data_gen.maps.faces import CAP
 from kerasocr.data_gen.maps.lettering import BASELINE, STRIP
-from kerasocr.data_gen.samples import Mark
+from kerasocr.data_gen.samples import TextInstance
 from kerasocr.geometry.bands import Band
 from kerasocr.preprocess import Grey, resize
 
@@ -59,13 +59,15 @@ class Canvas:
 
     ground: Grey
     cut_off: bool  # whether labels may run off the sheet
-    groups: list[list[Mark]] = field(default_factory=list)
+    groups: list[list[TextInstance]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.text = np.zeros_like(self.ground)
         self._taken = np.zeros((len(self.ground) // _CELL + 1,) * 2, np.uint8)
 
-    def add(self, lines: list[Line], courses: list[Course], airy: bool = False) -> list[Mark]:
+    def add(
+        self, lines: list[Line], courses: list[Course], airy: bool = False
+    ) -> list[TextInstance]:
         """Print a label if its room is free, and return its words; otherwise return none.
 
         Other labels may later stand between the letters of an `airy` one.
@@ -88,11 +90,11 @@ class Canvas:
         return marks
 
 
-def _marks(line: Line, course: Course) -> list[Mark]:
+def _marks(line: Line, course: Course) -> list[TextInstance]:
     half, points = line.strip.shape[1] / 2, 7 if course.curvature else 2
     places = (np.linspace(start - half, stop - half, points) for start, stop in line.spans)
     return [
-        Mark(word, Band(course.at(along * line.scale), line.height))
+        TextInstance(word, Band(course.at(along * line.scale), line.height))
         for word, along in zip(line.words, places, strict=True)
     ]
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from kerasocr.data_gen.degrade import blur, levels
 from kerasocr.data_gen.maps.faces import CAP, Face, Glyph
-from kerasocr.data_gen.rng import Dice, Range
+from kerasocr.data_gen.rng import Range, Rng
 from kerasocr.errors import InputError
 from kerasocr.preprocess import Grey
 
@@ -26,7 +26,7 @@ _OUTLINE = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True)
-class Engraver:
+class LetteringRanges:
     """The range of lettering. Lengths are in capital heights."""
 
     tracking: Range = (-0.05, 0.14)
@@ -57,10 +57,12 @@ class Lettering:
     descender: float  # share of its length that is kept
 
 
-class TypeCase:
+class FontSampler:
     """Chooses among the faces that have every letter of a text."""
 
-    def __init__(self, faces: Sequence[Face], figures: Sequence[Face], engraver: Engraver) -> None:
+    def __init__(
+        self, faces: Sequence[Face], figures: Sequence[Face], engraver: LetteringRanges
+    ) -> None:
         self._faces, self._figures = faces, figures
         self._cumulative = list(itertools.accumulate(face.weight for face in faces))
         self._engraver = engraver
@@ -68,52 +70,61 @@ class TypeCase:
     def covers(self, text: str) -> bool:
         return any(face.covers(text) for face in self._faces)
 
-    def choose(self, dice: Dice, text: str) -> Lettering:
-        face = dice.pick(self._faces, self._cumulative)
+    def choose(self, random: Rng, text: str) -> Lettering:
+        face = random.choice_cumulative(self._faces, self._cumulative)
         if not face.covers(text):
             if not (able := [other for other in self._faces if other.covers(text)]):
                 raise InputError(f"no font has every character of {text!r}; add one with --fonts")
-            face = dice.choice(able)
+            face = random.choice(able)
         style, capitals = self._engraver, text.isupper()
-        wide = dice.chance(style.wide_chance * (1 + capitals)) and not text[0].isdigit()
-        small = capitals and dice.chance(style.small_capitals_chance)
-        engraved = not text.isalpha() and dice.chance(style.engraved_figures_chance)
-        glyphs = face.glyphs | dice.choice(self._figures).glyphs if engraved else face.glyphs
-        if text.isdigit() and dice.chance(style.old_style_chance):
+        wide = random.chance(style.wide_chance * (1 + capitals)) and not text[0].isdigit()
+        small = capitals and random.chance(style.small_capitals_chance)
+        engraved = not text.isalpha() and random.chance(style.engraved_figures_chance)
+        glyphs = face.glyphs | random.choice(self._figures).glyphs if engraved else face.glyphs
+        if text.isdigit() and random.chance(style.old_style_chance):
             glyphs = glyphs | {figure: _old_style(figure, glyphs[figure]) for figure in set(text)}
         return Lettering(
             glyphs,
-            tracking=dice.log_span(style.wide_tracking) if wide else dice.span(style.tracking),
-            jitter=max(0, dice.span(style.jitter)),
-            hand_cut=dice.chance(style.hand_cut_chance),
-            small_capitals=dice.uniform(0.65, 0.85) if small else 1,
-            descender=dice.uniform(0.2, 0.8) if dice.chance(style.short_descender_chance) else 1,
+            tracking=random.log_uniform(style.wide_tracking)
+            if wide
+            else random.uniform_in(style.tracking),
+            jitter=max(0, random.uniform_in(style.jitter)),
+            hand_cut=random.chance(style.hand_cut_chance),
+            small_capitals=random.uniform(0.65, 0.85) if small else 1,
+            descender=random.uniform(0.2, 0.8)
+            if random.chance(style.short_descender_chance)
+            else 1,
         )
 
 
-def typeset(dice: Dice, text: str, lettering: Lettering, engraver: Engraver) -> Grey:
+def typeset(random: Rng, text: str, lettering: Lettering, engraver: LetteringRanges) -> Grey:
     """The word's ink on a strip of STRIP rows, with MARGIN blank columns at each end."""
     raised = range(0)
-    if (match := _SUPERIOR.match(text)) and dice.chance(engraver.superior_chance):
+    if (match := _SUPERIOR.match(text)) and random.chance(engraver.superior_chance):
         raised = range(*match.span(match.lastindex or 0))
     plain = not (raised or lettering.hand_cut or lettering.small_capitals < 1)
     placed, pen, shake = [], 0.0, 2 * CAP * lettering.jitter
     for i, character in enumerate(text):
         if character == " ":
             pen += CAP * (
-                dice.uniform(0.1 if text[i + 1].isupper() > text.isupper() else 0.3, 0.8)
+                random.uniform(0.1 if text[i + 1].isupper() > text.isupper() else 0.3, 0.8)
                 + 1.5 * max(0, lettering.tracking)
             )
             continue
         as_cast = plain and character not in _RECUT
         glyph = (
-            lettering.glyphs[character] if as_cast else _cut(dice, text, i, lettering, i in raised)
+            lettering.glyphs[character]
+            if as_cast
+            else _cut(random, text, i, lettering, i in raised)
         )
-        if character == "." and i - 1 in raised and dice.chance(0.6):
+        if character == "." and i - 1 in raised and random.chance(0.6):
             pen -= CAP * (0.3 + lettering.tracking)  # the stop stands under the raised letter
         x, y = round(pen) + glyph.left, BASELINE + glyph.top
         if shake:
-            x, y = x + round(dice.around(shake)), y + round(dice.around(shake))
+            x, y = (
+                x + round(random.triangular_noise(shake)),
+                y + round(random.triangular_noise(shake)),
+            )
         placed.append((glyph.ink[max(0, -y) : STRIP - y], x, max(0, y)))
         before_stop = lettering.tracking > 0.2 and text[i + 1 : i + 2] in (".", ",")
         pen += glyph.advance + CAP * (0.2 if before_stop else lettering.tracking)
@@ -129,16 +140,16 @@ def typeset(dice: Dice, text: str, lettering: Lettering, engraver: Engraver) -> 
     return strip
 
 
-def _cut(dice: Dice, text: str, i: int, lettering: Lettering, raised: bool) -> Glyph:
+def _cut(random: Rng, text: str, i: int, lettering: Lettering, raised: bool) -> Glyph:
     """The glyph for text[i], in the form that its place calls for."""
     character, glyphs = text[i], lettering.glyphs
     glyph = glyphs[character]
     among_digits = text[i - 1 : i].isdigit() or text[i + 1 : i + 2].isdigit()
-    if character == "1" and among_digits and "I" in glyphs and dice.chance(0.08):
+    if character == "1" and among_digits and "I" in glyphs and random.chance(0.08):
         glyph = glyphs["I"]  # an engraved 1 often has no flag
-    if character == "." and text[i + 1 : i + 2].isdigit() and dice.chance(0.6):
-        room = round(CAP * dice.uniform(0, 0.2))  # a raised point often stands well clear
-        rise = round(CAP * dice.uniform(0.3, 0.5))
+    if character == "." and text[i + 1 : i + 2].isdigit() and random.chance(0.6):
+        room = round(CAP * random.uniform(0, 0.2))  # a raised point often stands well clear
+        rise = round(CAP * random.uniform(0.3, 0.5))
         return Glyph(glyph.ink, glyph.left + room, glyph.top - rise, glyph.advance + 2 * room)
     if raised:
         glyph = _scale(glyph, 0.65, 0.65)
@@ -149,7 +160,11 @@ def _cut(dice: Dice, text: str, i: int, lettering: Lettering, raised: bool) -> G
         glyph = glyph._replace(ink=np.vstack([body, cv2.resize(tail, (tail.shape[1], rows))]))
     size = lettering.small_capitals if i else 1
     if lettering.hand_cut:
-        return _scale(glyph, size * (1 + dice.around(0.25)), size * (1 + dice.around(0.12)))
+        return _scale(
+            glyph,
+            size * (1 + random.triangular_noise(0.25)),
+            size * (1 + random.triangular_noise(0.12)),
+        )
     return glyph if size == 1 else _scale(glyph, size, size)
 
 
@@ -165,14 +180,14 @@ def _scale(glyph: Glyph, x: float, y: float) -> Glyph:
     return Glyph(ink, round(glyph.left * x), round(glyph.top * y), round(glyph.advance * x))
 
 
-def print_ink(dice: Dice, ink: Grey, engraver: Engraver) -> Grey:
+def print_ink(random: Rng, ink: Grey, engraver: LetteringRanges) -> Grey:
     """Let ink spread or starve. Unequal spread makes fat faces and slabs of ordinary type."""
-    if dice.chance(engraver.outline_chance):
-        outer = cv2.dilate(ink, _OUTLINE, iterations=dice.randint(1, 2))
-        return cv2.addWeighted(outer, 1, ink, -dice.uniform(0.6, 1), 0)
-    if not dice.chance(engraver.spread_chance):
+    if random.chance(engraver.outline_chance):
+        outer = cv2.dilate(ink, _OUTLINE, iterations=random.randint(1, 2))
+        return cv2.addWeighted(outer, 1, ink, -random.uniform(0.6, 1), 0)
+    if not random.chance(engraver.spread_chance):
         return ink
-    soft = blur(ink, dice.span(engraver.spread), 0.8 * dice.span(engraver.spread))
-    threshold = dice.span(engraver.threshold) * cv2.minMaxLoc(soft)[1]
-    gain = min(dice.uniform(1.3, 4), 140 / max(threshold, 1))  # hairlines fade but stay
+    soft = blur(ink, random.uniform_in(engraver.spread), 0.8 * random.uniform_in(engraver.spread))
+    threshold = random.uniform_in(engraver.threshold) * cv2.minMaxLoc(soft)[1]
+    gain = min(random.uniform(1.3, 4), 140 / max(threshold, 1))  # hairlines fade but stay
     return levels(soft, gain, min(0, 128 - gain * threshold))

@@ -7,7 +7,7 @@ small number, and `a|b` for one of two words.
 from dataclasses import dataclass
 
 from kerasocr.data_gen.packs import ASSETS, load_lines
-from kerasocr.data_gen.rng import Dice
+from kerasocr.data_gen.rng import Rng
 
 
 @dataclass(frozen=True)
@@ -88,21 +88,21 @@ class Phrases:
             for street in (False, True)
         }
 
-    def language(self, dice: Dice) -> str:
-        return dice.weighted({code: language.share for code, language in LANGUAGES.items()})
+    def language(self, random: Rng) -> str:
+        return random.weighted({code: language.share for code, language in LANGUAGES.items()})
 
-    def __call__(self, dice: Dice, language: str, street: bool = False) -> list[str]:
+    def __call__(self, random: Rng, language: str, street: bool = False) -> list[str]:
         """The words of one label."""
-        pattern = dice.choice(self._patterns[language, street])
-        parts = (self._fill(dice, language, dice.choice(choices)) for choices in pattern)
+        pattern = random.choice(self._patterns[language, street])
+        parts = (self._fill(random, language, random.choice(choices)) for choices in pattern)
         return " ".join(parts).split()
 
-    def _fill(self, dice: Dice, language: str, token: str) -> str:
+    def _fill(self, random: Rng, language: str, token: str) -> str:
         if token == "@":
-            return dice.choice(self._lists[f"{language}_places"])
+            return random.choice(self._lists[f"{language}_places"])
         if token == "*":
-            return dice.choice(self._lists[f"{language}_words"]).capitalize()
-        return str(dice.randint(1, 40)) if token == "#" else token
+            return random.choice(self._lists[f"{language}_words"]).capitalize()
+        return str(random.randint(1, 40)) if token == "#" else token
 
 
 def _parse(patterns: str) -> list[list[list[str]]]:

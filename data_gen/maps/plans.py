@@ -13,7 +13,7 @@ import numpy as np
 
 from kerasocr.data_gen.drawing import stroke
 from kerasocr.data_gen.maps import terrain
-from kerasocr.data_gen.rng import Dice, Range
+from kerasocr.data_gen.rng import Range, Rng
 from kerasocr.geometry.bands import Points, to_xy
 from kerasocr.preprocess import Grey
 
@@ -45,18 +45,23 @@ class Plan:
     parcels: list[Site] = field(default_factory=list)  # just inside their frontages
 
 
-def draw_plan(dice: Dice, ink: Grey, unit: float, ranges: PlanRanges) -> Plan:
+def draw_plan(random: Rng, ink: Grey, unit: float, ranges: PlanRanges) -> Plan:
     """Draw blocks over the whole sheet, and return where their names and numbers belong."""
     size, plan = len(ink), Plan()
-    along = cmath.rect(1, dice.uniform(-1, 1) * (math.pi / 2 if dice.chance(0.7) else 0.05))
-    across = along * cmath.rect(1, math.pi / 2 + dice.around(0.35))
-    half_street, line = unit * dice.log_span(ranges.street) / 2, unit * dice.log_span(ranges.line)
-    xs, ys = (_stations(dice, size, unit * dice.log_span(ranges.block)) for _ in range(2))
+    along = cmath.rect(1, random.uniform(-1, 1) * (math.pi / 2 if random.chance(0.7) else 0.05))
+    across = along * cmath.rect(1, math.pi / 2 + random.triangular_noise(0.35))
+    half_street, line = (
+        unit * random.log_uniform(ranges.street) / 2,
+        unit * random.log_uniform(ranges.line),
+    )
+    xs, ys = (_stations(random, size, unit * random.log_uniform(ranges.block)) for _ in range(2))
     centre = complex(size, size) / 2
     plan.streets += [Site(centre + y * across, along) for y in ys]
     plan.streets += [Site(centre + x * along, across) for x in xs]
 
-    frontage = unit * dice.log_span(ranges.parcel) if dice.chance(ranges.parcel_chance) else None
+    frontage = (
+        unit * random.log_uniform(ranges.parcel) if random.chance(ranges.parcel_chance) else None
+    )
     blocks, walls = [], []
     for (left, right), (top, bottom) in itertools.product(*map(itertools.pairwise, (xs, ys))):
         if min(right - left, bottom - top) < 2.6 * half_street:
@@ -67,58 +72,63 @@ def draw_plan(dice: Dice, ink: Grey, unit: float, ranges: PlanRanges) -> Plan:
         if np.abs(corners - centre).min() > 0.75 * size + abs(corners[2] - corners[0]) / 2:
             continue
         blocks.append(corners)
-        if dice.chance(ranges.rooms_chance):
-            walls += _rooms(dice, corners, unit)
+        if random.chance(ranges.rooms_chance):
+            walls += _rooms(random, corners, unit)
         elif frontage:
-            walls += _parcels(dice, corners, frontage, unit, plan)
-    if blocks and dice.chance(ranges.fill_chance):
-        _fill(dice, ink, blocks, unit)
+            walls += _parcels(random, corners, frontage, unit, plan)
+    if blocks and random.chance(ranges.fill_chance):
+        _fill(random, ink, blocks, unit)
     for lines, width, closed in ((blocks, line, True), (walls, 0.8 * line, False)):
         if lines:
-            stroke(ink, to_xy(np.array(lines)), dice.uniform(150, 255), width, closed)
+            stroke(ink, to_xy(np.array(lines)), random.uniform(150, 255), width, closed)
     return plan
 
 
-def _stations(dice: Dice, size: int, spacing: float) -> list[float]:
-    stations = [-0.75 * size - spacing * dice.random()]
+def _stations(random: Rng, size: int, spacing: float) -> list[float]:
+    stations = [-0.75 * size - spacing * random.random()]
     while stations[-1] < 0.75 * size:
-        stations.append(stations[-1] + spacing * dice.uniform(0.75, 1.3))
+        stations.append(stations[-1] + spacing * random.uniform(0.75, 1.3))
     return stations
 
 
 def _parcels(
-    dice: Dice, corners: Points, frontage: float, unit: float, plan: Plan
+    random: Rng, corners: Points, frontage: float, unit: float, plan: Plan
 ) -> list[tuple[complex, complex]]:
     """The boundaries between the parcels on two opposite sides of a block."""
-    walls, first = [], dice.randrange(2)
+    walls, first = [], random.randrange(2)
     for side in (first, first + 2):
         start, stop, behind = corners[side], corners[(side + 1) % 4], corners[side - 1]
         heading, inwards = ((end - start) / abs(end - start) for end in (stop, behind))
-        depth = min(abs(behind - start) / 2, unit * dice.log_span((1, 12)))
+        depth = min(abs(behind - start) / 2, unit * random.log_uniform((1, 12)))
         count = max(1, round(abs(stop - start) / frontage))
-        posts = [start + (stop - start) * (i + dice.around(0.3)) / count for i in range(1, count)]
+        posts = [
+            start + (stop - start) * (i + random.triangular_noise(0.3)) / count
+            for i in range(1, count)
+        ]
         walls += [(post, post + inwards * depth) for post in posts]
         for a, b in itertools.pairwise([start, *posts, stop]):
-            plan.parcels.append(Site((a + b) / 2 + inwards * unit * dice.uniform(0.6, 1), heading))
+            plan.parcels.append(
+                Site((a + b) / 2 + inwards * unit * random.uniform(0.6, 1), heading)
+            )
     return walls
 
 
-def _rooms(dice: Dice, corners: Points, unit: float) -> list[tuple[complex, complex]]:
+def _rooms(random: Rng, corners: Points, unit: float) -> list[tuple[complex, complex]]:
     """Short walls at right angles, which are easily taken for letters."""
     sides = corners[1] - corners[0], corners[3] - corners[0]
     walls = []
     for _ in range(min(120, int(abs(sides[0] * sides[1]) / unit**2 / 2))):
-        start = corners[0] + sides[0] * dice.uniform(0, 0.8) + sides[1] * dice.uniform(0, 0.8)
-        side = dice.choice(sides)
-        walls.append((start, start + side * min(0.2, unit * dice.uniform(0.4, 2.5) / abs(side))))
+        start = corners[0] + sides[0] * random.uniform(0, 0.8) + sides[1] * random.uniform(0, 0.8)
+        side = random.choice(sides)
+        walls.append((start, start + side * min(0.2, unit * random.uniform(0.4, 2.5) / abs(side))))
     return walls
 
 
-def _fill(dice: Dice, ink: Grey, blocks: list[Points], unit: float) -> None:
-    share, inside = dice.uniform(0.3, 1.2), np.zeros_like(ink)
+def _fill(random: Rng, ink: Grey, blocks: list[Points], unit: float) -> None:
+    share, inside = random.uniform(0.3, 1.2), np.zeros_like(ink)
     for corners in blocks:
-        if dice.chance(share):
+        if random.chance(share):
             cv2.fillConvexPoly(inside, to_xy(corners).astype(np.int32), 255)
-    if dice.chance(0.5):
-        inside &= terrain.hatch(dice, ink, unit * dice.uniform(0.15, 0.4), 255, 1)
-    cv2.max(ink, cv2.convertScaleAbs(inside, alpha=dice.uniform(0.15, 0.6)), ink)
+    if random.chance(0.5):
+        inside &= terrain.hatch(random, ink, unit * random.uniform(0.15, 0.4), 255, 1)
+    cv2.max(ink, cv2.convertScaleAbs(inside, alpha=random.uniform(0.15, 0.6)), ink)

@@ -8,7 +8,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from kerasocr.data_gen.degrade import Scanner, blur, levels, scan, shade
+from kerasocr.data_gen.degrade import ScanRanges, blur, levels, scan, shade
 from kerasocr.data_gen.drawing import stroke
 from kerasocr.data_gen.maps import terrain
 from kerasocr.data_gen.maps.canvas import Canvas, Course, Line
@@ -17,8 +17,8 @@ from kerasocr.data_gen.maps.lettering import BASELINE, MARGIN, STRIP, Lettering,
 from kerasocr.data_gen.maps.plans import PlanRanges, Site, draw_plan
 from kerasocr.data_gen.maps.text import ALPHABET
 from kerasocr.data_gen.maps.words import MapWords, patch
-from kerasocr.data_gen.rng import Dice, Range
-from kerasocr.data_gen.samples import Mark, Scene
+from kerasocr.data_gen.rng import Range, Rng
+from kerasocr.data_gen.samples import Scene, TextInstance
 from kerasocr.geometry.bands import Band, to_xy
 from kerasocr.geometry.neighbours import join
 from kerasocr.preprocess import Grey
@@ -33,8 +33,8 @@ _MOST_NUMBERS = 1 / 2500  # per pixel of a plan
 class SheetStyle:
     """The range of map sheets. Lengths are in capital heights, and angles in radians."""
 
-    scanner: Scanner = field(
-        default_factory=lambda: Scanner(blur=(0.4, 1.2), gamma=(0.65, 1.25), noise=(0.004, 0.05))
+    scanner: ScanRanges = field(
+        default_factory=lambda: ScanRanges(blur=(0.4, 1.2), gamma=(0.65, 1.25), noise=(0.004, 0.05))
     )
     unit: Range = (6.5, 32)  # pixels: the height of the sheet's ordinary capitals
     crowding: Range = (0.25, 1.1)
@@ -83,21 +83,21 @@ class MapSheets:
         self.words, self.size, self.style = words or MapWords(), size, style or SheetStyle()
 
     def __call__(self, rng: np.random.Generator) -> Scene:
-        dice, style, shape = Dice(rng), self.style, (self.size, self.size)
-        unit, language = dice.log_span(style.unit), self.words.text.phrases.language(dice)
-        is_plan = dice.chance(style.plan_chance)
+        random, style, shape = Rng(rng), self.style, (self.size, self.size)
+        unit, language = random.log_uniform(style.unit), self.words.text.phrases.language(random)
+        is_plan = random.chance(style.plan_chance)
         share = 0.3 if is_plan else 1  # of the usual terrain and names
-        features = 4 * (self.size / unit) ** 0.5 * dice.log_span(style.terrain) * share
-        ground = terrain.draw_terrain(dice, shape, max(unit, 10), round(features))
+        features = 4 * (self.size / unit) ** 0.5 * random.log_uniform(style.terrain) * share
+        ground = terrain.draw_terrain(random, shape, max(unit, 10), round(features))
         canvas = Canvas(ground, style.cut_off)
         if is_plan:
-            self._add_plan(dice, canvas, unit, language)
-        self._add_names(dice, canvas, unit, language, share)
-        if not is_plan and dice.chance(style.contour_chance):
-            self._add_contour_numbers(dice, canvas, unit)
-        ink = self._overprint(dice, canvas.text, ground, unit)
+            self._add_plan(random, canvas, unit, language)
+        self._add_names(random, canvas, unit, language, share)
+        if not is_plan and random.chance(style.contour_chance):
+            self._add_contour_numbers(random, canvas, unit)
+        ink = self._overprint(random, canvas.text, ground, unit)
         groups = sorted(canvas.groups, key=lambda group: group[0].band.middle.imag)
-        return Scene(scan(dice, ink, 1, style.scanner), groups)
+        return Scene(scan(random, ink, 1, style.scanner), groups)
 
     def bare(self) -> "MapSheets":
         """The same labels, without terrain: the text layer of style transfer."""
@@ -106,129 +106,136 @@ class MapSheets:
         return MapSheets(self.words.bare(), self.size, style)
 
     def _add_names(
-        self, dice: Dice, canvas: Canvas, unit: float, language: str, share: float
+        self, random: Rng, canvas: Canvas, unit: float, language: str, share: float
     ) -> None:
         style = self.style
-        tries = self.size**2 / max(11 * unit**2, 4000) * dice.span(style.crowding) * share
+        tries = self.size**2 / max(11 * unit**2, 4000) * random.uniform_in(style.crowding) * share
         sizes = [
-            dice.log_span(style.large if dice.chance(style.large_chance) else (0.75, 1.3))
+            random.log_uniform(style.large if random.chance(style.large_chance) else (0.75, 1.3))
             for _ in range(round(tries))
         ]
-        level_chance, street_chance = dice.span(style.level_chance), dice.span(style.street_chance)
+        level_chance, street_chance = (
+            random.uniform_in(style.level_chance),
+            random.uniform_in(style.street_chance),
+        )
         for size in sorted(sizes, reverse=True):
-            level, height = dice.chance(level_chance), max(_SMALLEST, unit * size)
+            level, height = random.chance(level_chance), max(_SMALLEST, unit * size)
             role: Role = "large" if size > 1.4 else "name"
-            if role == "name" and not level and dice.chance(street_chance):
+            if role == "name" and not level and random.chance(street_chance):
                 role, height = "street", max(7, 0.7 * height)
-            words = self._choose_words(dice, role, language)
-            if self.words.type_case.covers(" ".join(words)):  # two scripts may share no font
-                self._add_label(dice, canvas, words, height, level, role)
+            words = self._choose_words(random, role, language)
+            if self.words.font_sampler.covers(" ".join(words)):  # two scripts may share no font
+                self._add_label(random, canvas, words, height, level, role)
 
     def _add_label(
-        self, dice: Dice, canvas: Canvas, words: list[str], height: float, level: bool, role: Role
+        self, random: Rng, canvas: Canvas, words: list[str], height: float, level: bool, role: Role
     ) -> None:
-        style, lettering = self.style, self.words.type_case.choose(dice, " ".join(words))
-        if role != "name" and words[0].isupper() and dice.chance(0.5):
-            lettering = replace(lettering, tracking=dice.log_span((0.1, 3)))
+        style, lettering = self.style, self.words.font_sampler.choose(random, " ".join(words))
+        if role != "name" and words[0].isupper() and random.chance(0.5):
+            lettering = replace(lettering, tracking=random.log_uniform((0.1, 3)))
         may_stack = role != "street" and len(words) > 1 and lettering.tracking < 0.5
         rows = [words]
-        if may_stack and dice.chance(style.stacked_chance):
-            cut = dice.randrange(1, len(words))
+        if may_stack and random.chance(style.stacked_chance):
+            cut = random.randrange(1, len(words))
             rows = [words[:cut], words[cut:]]
-        lines = self._set_lines(dice, rows, lettering, height, style.word_gap)
-        pitch = height * dice.span(style.line_pitch)
+        lines = self._set_lines(random, rows, lettering, height, style.word_gap)
+        pitch = height * random.uniform_in(style.line_pitch)
         for _ in range(4):
-            course = self._choose_course(dice, lines[0].length, height, level, len(rows) > 1)
+            course = self._choose_course(random, lines[0].length, height, level, len(rows) > 1)
             courses = [
                 replace(course, middle=course.middle + 1j * course.heading * pitch * i)
                 for i in range(len(lines))
             ]
             if marks := canvas.add(lines, courses, lettering.tracking > 0.7 and role == "large"):
-                self._decorate(dice, canvas.ground, marks, role)
+                self._decorate(random, canvas.ground, marks, role)
                 return
 
-    def _add_plan(self, dice: Dice, canvas: Canvas, unit: float, language: str) -> None:
+    def _add_plan(self, random: Rng, canvas: Canvas, unit: float, language: str) -> None:
         """Blocks and parcels, with names along the streets and numbers on the frontages."""
         style = self.style
-        plan = draw_plan(dice, canvas.ground, unit, style.plan)
-        capitals, named_chance = dice.chance(0.4), dice.uniform(0.4, 1)
-        for street in (street for street in plan.streets if dice.chance(named_chance)):
-            words = self._cased(self.words.text.phrases(dice, language, street=True), capitals)
-            lettering = self.words.type_case.choose(dice, " ".join(words))
-            height = max(_SMALLEST, unit * dice.uniform(0.7, 1))
-            lines = self._set_lines(dice, [words], lettering, height, style.street_word_gap)
-            middle = street.middle + street.heading * dice.around(self.size / 2)
-            canvas.add(lines, [self._readable(dice, Site(middle, street.heading))])
+        plan = draw_plan(random, canvas.ground, unit, style.plan)
+        capitals, named_chance = random.chance(0.4), random.uniform(0.4, 1)
+        for street in (street for street in plan.streets if random.chance(named_chance)):
+            words = self._cased(self.words.text.phrases(random, language, street=True), capitals)
+            lettering = self.words.font_sampler.choose(random, " ".join(words))
+            height = max(_SMALLEST, unit * random.uniform(0.7, 1))
+            lines = self._set_lines(random, [words], lettering, height, style.street_word_gap)
+            middle = street.middle + street.heading * random.triangular_noise(self.size / 2)
+            canvas.add(lines, [self._readable(random, Site(middle, street.heading))])
 
         sites = [
             site
             for site in plan.parcels
             if 0 < site.middle.real < self.size and 0 < site.middle.imag < self.size
         ]
-        count = min(len(sites), round(_MOST_NUMBERS * self.size**2 * dice.uniform(-0.3, 1)))
-        turn, highest = dice.choice((1, 1, 1j)), dice.choice((20, 60, 99, 400, 1500))
+        count = min(len(sites), round(_MOST_NUMBERS * self.size**2 * random.uniform(-0.3, 1)))
+        turn, highest = random.choice((1, 1, 1j)), random.choice((20, 60, 99, 400, 1500))
         self._add_numbers(
-            dice,
+            random,
             canvas,
             [
-                (dice.randint(1, highest), Site(site.middle, site.heading * turn))
-                for site in dice.sample(sites, max(0, count))
+                (random.randint(1, highest), Site(site.middle, site.heading * turn))
+                for site in random.sample(sites, max(0, count))
             ],
             unit,
         )
 
-    def _add_contour_numbers(self, dice: Dice, canvas: Canvas, unit: float) -> None:
+    def _add_contour_numbers(self, random: Rng, canvas: Canvas, unit: float) -> None:
         """Bundles of contours, one of which breaks for its height."""
-        step, numbers = dice.choice((10, 20, 50, 100, 500)), []
-        for _ in range(dice.randint(1, 2 + self.size // 128)):
-            path = terrain.contour_bundle(dice, canvas.ground, max(unit, 10))
+        step, numbers = random.choice((10, 20, 50, 100, 500)), []
+        for _ in range(random.randint(1, 2 + self.size // 128)):
+            path = terrain.contour_bundle(random, canvas.ground, max(unit, 10))
             here, ahead = (complex(*point) for point in path[len(path) // 2 :][:2])
             site = Site(here, (ahead - here) / abs(ahead - here))
-            numbers.append((step * dice.randint(1, 19), site))
-        for mark in self._add_numbers(dice, canvas, numbers, unit):
+            numbers.append((step * random.randint(1, 19), site))
+        for mark in self._add_numbers(random, canvas, numbers, unit):
             cv2.fillPoly(canvas.ground, [mark.band.outline(0, 0, 0.2).astype(np.int32)], 0)
 
     def _add_numbers(
-        self, dice: Dice, canvas: Canvas, numbers: list[tuple[int, Site]], unit: float
-    ) -> list[Mark]:
+        self, random: Rng, canvas: Canvas, numbers: list[tuple[int, Site]], unit: float
+    ) -> list[TextInstance]:
         """Small numbers in one style of lettering."""
-        lettering = self.words.type_case.choose(dice, "1234567890")
-        height, marks = max(_SMALLEST, unit * dice.span(self.style.house_number)), []
+        lettering = self.words.font_sampler.choose(random, "1234567890")
+        height, marks = max(_SMALLEST, unit * random.uniform_in(self.style.house_number)), []
         for number, site in numbers:
-            lines = self._set_lines(dice, [[str(number)]], lettering, height, self.style.word_gap)
-            marks += canvas.add(lines, [self._readable(dice, site)])
+            lines = self._set_lines(random, [[str(number)]], lettering, height, self.style.word_gap)
+            marks += canvas.add(lines, [self._readable(random, site)])
         return marks
 
-    def _readable(self, dice: Dice, site: Site) -> Course:
+    def _readable(self, random: Rng, site: Site) -> Course:
         """Most text on a site runs to the right."""
-        backwards = (site.heading.real < 0) != dice.chance(self.style.upside_down_chance)
+        backwards = (site.heading.real < 0) != random.chance(self.style.upside_down_chance)
         return Course(site.middle, -site.heading if backwards else site.heading)
 
-    def _choose_words(self, dice: Dice, role: Role, language: str) -> list[str]:
+    def _choose_words(self, random: Rng, role: Role, language: str) -> list[str]:
         text = self.words.text
-        words = text(dice).split()
-        if role == "large" and words[0][0].isupper() and dice.chance(0.2):
+        words = text(random).split()
+        if role == "large" and words[0][0].isupper() and random.chance(0.2):
             return [words[0][0]]  # one letter of a name that is spread far
         own_script = not set("".join(words)).issubset(ALPHABET)
-        if words[0][0].isalpha() and not own_script and dice.chance(self.style.phrase_chance):
-            words = text.phrases(dice, language, street=role == "street")
+        if words[0][0].isalpha() and not own_script and random.chance(self.style.phrase_chance):
+            words = text.phrases(random, language, street=role == "street")
         shouted = words[0].isupper() and len(words[0]) > 2
-        return self._cased(words, shouted or dice.chance(0.12 if role == "name" else 0.7))
+        return self._cased(words, shouted or random.chance(0.12 if role == "name" else 0.7))
 
     def _cased(self, words: list[str], capitals: bool) -> list[str]:
         upper = [word.upper() for word in words]
         return upper if capitals and set("".join(upper)) <= set(self.words.text.alphabet) else words
 
     def _set_lines(
-        self, dice: Dice, rows: list[list[str]], lettering: Lettering, height: float, gaps: Range
+        self, random: Rng, rows: list[list[str]], lettering: Lettering, height: float, gaps: Range
     ) -> list[Line]:
         """Set each row of words on a strip, with gaps between the words from the range `gaps`."""
         style, engraver, lines = self.style, self.words.style.engraver, []
-        scale = height / CAP * dice.log_span((0.75, 1.3))
-        slant = dice.span(style.slant) if dice.chance(style.slant_chance) else 0
-        gap = round(CAP * (dice.log_span(gaps) + 1.8 * max(0, lettering.tracking)))
+        scale = height / CAP * random.log_uniform((0.75, 1.3))
+        slant = random.uniform_in(style.slant) if random.chance(style.slant_chance) else 0
+        gap = round(CAP * (random.log_uniform(gaps) + 1.8 * max(0, lettering.tracking)))
         for words in rows:
-            pieces, spans, x = [typeset(dice, word, lettering, engraver) for word in words], [], CAP
+            pieces, spans, x = (
+                [typeset(random, word, lettering, engraver) for word in words],
+                [],
+                CAP,
+            )
             for word, piece in zip(words, pieces, strict=True):
                 spans.append((x + MARGIN, x + piece.shape[1] - MARGIN))
                 x += piece.shape[1] - 2 * MARGIN + (gap // 3 if word.endswith(".") else gap)
@@ -238,76 +245,82 @@ class MapSheets:
             if slant:
                 shear = np.array([(1, -slant, slant * (BASELINE - CAP / 2)), (0, 1, 0)])
                 strip = cv2.warpAffine(strip, shear, strip.shape[::-1])
-            lines.append(Line(words, print_ink(dice, strip, engraver), spans, height, scale))
+            lines.append(Line(words, print_ink(random, strip, engraver), spans, height, scale))
         return lines
 
     def _choose_course(
-        self, dice: Dice, length: float, height: float, level: bool, stacked: bool
+        self, random: Rng, length: float, height: float, level: bool, stacked: bool
     ) -> Course:
         style = self.style
-        angle = dice.around(0.06) if level else dice.uniform(-1.75, 1.75)
-        angle += math.pi * (not level and dice.chance(style.upside_down_chance))
+        angle = random.triangular_noise(0.06) if level else random.uniform(-1.75, 1.75)
+        angle += math.pi * (not level and random.chance(style.upside_down_chance))
         curved = (
-            not level and not stacked and length > 3 * height and dice.chance(style.curve_chance)
+            not level and not stacked and length > 3 * height and random.chance(style.curve_chance)
         )
         curvature = (
-            dice.choice((-1, 1)) * min(dice.span(style.curve) / length, 0.2 / height)
+            random.choice((-1, 1)) * min(random.uniform_in(style.curve) / length, 0.2 / height)
             if curved
             else 0
         )
-        middle = complex(dice.uniform(0, self.size), dice.uniform(0, self.size))
+        middle = complex(random.uniform(0, self.size), random.uniform(0, self.size))
         return Course(middle, cmath.rect(1, angle), curvature)
 
-    def _decorate(self, dice: Dice, ground: Grey, marks: list[Mark], role: Role) -> None:
+    def _decorate(self, random: Rng, ground: Grey, marks: list[TextInstance], role: Role) -> None:
         """Set what belongs to a label beside it: a ring round a number, a town, a road."""
         style, band = self.style, marks[0].band
         height = band.height
         if role == "street":
-            self._lay_street(dice, ground, join([mark.band for mark in marks]))
+            self._lay_street(random, ground, join([mark.band for mark in marks]))
         elif (
             marks[0].text.isdigit()
             and band.length < 2.5 * height
-            and dice.chance(style.ring_chance)
+            and random.chance(style.ring_chance)
         ):
-            half = max(band.length / 2 + height * dice.uniform(0.15, 0.4), 0.8 * height)
+            half = max(band.length / 2 + height * random.uniform(0.15, 0.4), 0.8 * height)
             terrain.ring_number(
-                dice,
+                random,
                 ground,
                 (band.middle.real, band.middle.imag),
-                (half, min(half, height * dice.uniform(0.8, 1.2))),
+                (half, min(half, height * random.uniform(0.8, 1.2))),
             )
-        elif role == "name" and dice.chance(style.town_chance):
-            end, outward = dice.choice(
+        elif role == "name" and random.chance(style.town_chance):
+            end, outward = random.choice(
                 ((band.centre[0], -band.direction), (marks[-1].band.centre[-1], band.direction))
             )
-            at = end + outward * height * complex(dice.uniform(0.25, 0.7), dice.around(0.9))
-            terrain.town(dice, ground, (at.real, at.imag), height)
-        if dice.chance(style.feature_chance):
-            edges = band.edges(dice.uniform(0.08, 0.4), dice.uniform(0.08, 0.4), dice.uniform(1, 6))
-            paths = to_xy(np.stack(dice.sample(edges, dice.randint(1, 2))))
-            stroke(ground, paths, 255, min(height, 25) * dice.log_span((0.04, 0.25)))
-
-    def _lay_street(self, dice: Dice, ground: Grey, name: Band) -> None:
-        run_on = name.height * dice.uniform(1, 6)
-        count = int((name.length + 2 * run_on) / (name.height * dice.uniform(0.9, 1.8))) + 2
-        path = to_xy(name.part(-run_on, name.length + run_on, count).centre)
-        half_width = name.height * dice.uniform(0.5, 0.85)
-        stroke(ground, path[None], 0, 2 * half_width)
-        terrain.street(dice, ground, path, half_width, name.height * 1.3)
-
-    def _overprint(self, dice: Dice, text: Grey, ground: Grey, unit: float) -> Grey:
-        ground = levels(ground, dice.uniform(0.5, 1.2 if unit > 12 else 0.85))
-        if self.words.backgrounds and dice.chance(0.35):
-            real = patch(
-                dice, dice.choice(self.words.backgrounds), text.shape, dice.uniform(0.5, 1.2)
+            at = end + outward * height * complex(
+                random.uniform(0.25, 0.7), random.triangular_noise(0.9)
             )
-            ground = cv2.addWeighted(ground, dice.uniform(0.5, 1), real, dice.uniform(0.4, 1.15), 0)
-        if dice.chance(self.style.halo_chance):
-            size = max(2, round(unit * dice.uniform(0.15, 0.5)))
+            terrain.town(random, ground, (at.real, at.imag), height)
+        if random.chance(style.feature_chance):
+            edges = band.edges(
+                random.uniform(0.08, 0.4), random.uniform(0.08, 0.4), random.uniform(1, 6)
+            )
+            paths = to_xy(np.stack(random.sample(edges, random.randint(1, 2))))
+            stroke(ground, paths, 255, min(height, 25) * random.log_uniform((0.04, 0.25)))
+
+    def _lay_street(self, random: Rng, ground: Grey, name: Band) -> None:
+        run_on = name.height * random.uniform(1, 6)
+        count = int((name.length + 2 * run_on) / (name.height * random.uniform(0.9, 1.8))) + 2
+        path = to_xy(name.part(-run_on, name.length + run_on, count).centre)
+        half_width = name.height * random.uniform(0.5, 0.85)
+        stroke(ground, path[None], 0, 2 * half_width)
+        terrain.street(random, ground, path, half_width, name.height * 1.3)
+
+    def _overprint(self, random: Rng, text: Grey, ground: Grey, unit: float) -> Grey:
+        ground = levels(ground, random.uniform(0.5, 1.2 if unit > 12 else 0.85))
+        if self.words.backgrounds and random.chance(0.35):
+            real = patch(
+                random, random.choice(self.words.backgrounds), text.shape, random.uniform(0.5, 1.2)
+            )
+            ground = cv2.addWeighted(
+                ground, random.uniform(0.5, 1), real, random.uniform(0.4, 1.15), 0
+            )
+        if random.chance(self.style.halo_chance):
+            size = max(2, round(unit * random.uniform(0.15, 0.5)))
             ground = cv2.subtract(ground, cv2.dilate(text, np.ones((size, size), np.uint8)))
-        text = levels(text, min(1, dice.span(self.style.text_tone)))
+        text = levels(text, min(1, random.uniform_in(self.style.text_tone)))
         ink = cv2.add(text, shade(ground, np.invert(text)))
-        if unit > 13 and dice.chance(0.35):  # ink that has spread rounds lines and letters alike
-            sigma = unit * dice.uniform(0.03, 0.06)
-            ink = levels(blur(ink, sigma, sigma), dice.uniform(1.2, 1.9), -25)
+        if unit > 13 and random.chance(0.35):  # ink that has spread rounds lines and letters alike
+            sigma = unit * random.uniform(0.03, 0.06)
+            ink = levels(blur(ink, sigma, sigma), random.uniform(1.2, 1.9), -25)
         return ink

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kerasocr.data_gen.maps.phrases import Phrases
 from kerasocr.data_gen.packs import ASSETS, load_lines
-from kerasocr.data_gen.rng import Dice
+from kerasocr.data_gen.rng import Rng
 from kerasocr.errors import InputError
 from kerasocr.text import normalise
 from kerasocr.utils.files import read_text
@@ -43,40 +43,40 @@ _ROMAN_UNITS = ["", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"]
 _ROMAN_TENS = ["", "", "X", "X", "XX", "XX", "XXX", "XL", "L", "LX"]
 
 
-def _number(dice: Dice) -> str:
+def _number(random: Rng) -> str:
     """Measured and counted things begin with low figures more often: Benford's law."""
-    digits = dice.weighted({1: 38, 2: 34, 3: 18, 4: 10})
-    if digits > 1 and dice.chance(0.6):
-        return str(int(dice.log_span((10 ** (digits - 1), 10**digits))))
-    return str(dice.randrange(10 ** (digits - 1) if dice.chance(0.97) else 0, 10**digits))
+    digits = random.weighted({1: 38, 2: 34, 3: 18, 4: 10})
+    if digits > 1 and random.chance(0.6):
+        return str(int(random.log_uniform((10 ** (digits - 1), 10**digits))))
+    return str(random.randrange(10 ** (digits - 1) if random.chance(0.97) else 0, 10**digits))
 
 
-def _measure(dice: Dice) -> str:
-    number = dice.randrange(1, dice.choice((10, 100, 200, 2000)))
+def _measure(random: Rng) -> str:
+    number = random.randrange(1, random.choice((10, 100, 200, 2000)))
     ordinal = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10)
-    decimal = f"{number}.{dice.randrange(10)}"
+    decimal = f"{number}.{random.randrange(10)}"
     forms = [decimal, decimal, decimal, f"{number}{ordinal or 'th'}", f"{number}°", f"{number}'"]
     forms += [
         f"{number}.",
-        f"{number},{dice.randrange(1000):03}",
+        f"{number},{random.randrange(1000):03}",
         f"{number % 8 + 1}/{number % 7 + 2}",
     ]
-    return dice.choice([*forms, f"{number}{dice.choice('ABCNSEWabm')}"])
+    return random.choice([*forms, f"{number}{random.choice('ABCNSEWabm')}"])
 
 
-def _roman(dice: Dice) -> str:
-    return dice.choice(_ROMAN_TENS) + dice.choice(_ROMAN_UNITS) or "I"
+def _roman(random: Rng) -> str:
+    return random.choice(_ROMAN_TENS) + random.choice(_ROMAN_UNITS) or "I"
 
 
-def _initials(dice: Dice) -> str:
-    letters = dice.choices(
-        string.ascii_uppercase + "RRLLSSNEWCMPB", k=dice.weighted({1: 7, 2: 2, 3: 1})
+def _initials(random: Rng) -> str:
+    letters = random.choices(
+        string.ascii_uppercase + "RRLLSSNEWCMPB", k=random.weighted({1: 7, 2: 2, 3: 1})
     )
-    return ".".join(letters) + ("." if dice.chance(0.6) else "")
+    return ".".join(letters) + ("." if random.chance(0.6) else "")
 
 
-def _abbreviation(dice: Dice) -> str:
-    return dice.choice(_ABBREVIATIONS) + ("." if dice.chance(0.85) else "")
+def _abbreviation(random: Rng) -> str:
+    return random.choice(_ABBREVIATIONS) + ("." if random.chance(0.85) else "")
 
 
 class MapText:
@@ -103,7 +103,7 @@ class MapText:
         self.new_words = [word for word in cased if drawable(word)]
         self.alphabet = alphabet + "".join(sorted(set("".join(self.new_words)) - self._known))
         self.new_share = _NEW_SCRIPT_SHARE * len(foreign) / max(1, len(words))
-        self._kinds: dict[Callable[[Dice], str], float] = {
+        self._kinds: dict[Callable[[Rng], str], float] = {
             self._place: 30,
             self._phrase_word: 24,
             self._word: 11,
@@ -117,13 +117,13 @@ class MapText:
             _roman: 4,
         }
 
-    def __call__(self, dice: Dice) -> str:
-        if self.new_words and dice.chance(self.new_share):
-            return self._new_word(dice)
-        text = dice.weighted(self._kinds)(dice)
-        if dice.chance(0.26) and not text[0].isdigit():
+    def __call__(self, random: Rng) -> str:
+        if self.new_words and random.chance(self.new_share):
+            return self._new_word(random)
+        text = random.weighted(self._kinds)(random)
+        if random.chance(0.26) and not text[0].isdigit():
             text = text.upper()
-        if dice.chance(0.06) and text[-1].isalpha():
+        if random.chance(0.06) and text[-1].isalpha():
             forms = {
                 "{}.": 8,
                 "{},": 2,
@@ -135,8 +135,8 @@ class MapText:
                 "-{}": 0.5,
             }
             rare = {'"{}"': 0.3, "{}:": 0.2, "{};": 0.2, "{}?": 0.1, "{}!": 0.1, "&": 1}
-            text = dice.weighted(forms | rare).format(text)
-        return text if self._known.issuperset(text) else self._scramble(dice)
+            text = random.weighted(forms | rare).format(text)
+        return text if self._known.issuperset(text) else self._scramble(random)
 
     def _read(self, path: Path, drawable: Callable[[str], bool]) -> list[str]:
         words = normalise(read_text(path)).split()
@@ -153,41 +153,45 @@ class MapText:
         self.skipped += len(words) - len(usable)
         return usable
 
-    def _new_word(self, dice: Dice) -> str:
+    def _new_word(self, random: Rng) -> str:
         """At times shuffled, so that the network reads letters rather than names."""
-        word = dice.choice(self.new_words)
-        return word[0] + "".join(dice.sample(word[1:], len(word) - 1)) if dice.chance(0.2) else word
+        word = random.choice(self.new_words)
+        return (
+            word[0] + "".join(random.sample(word[1:], len(word) - 1))
+            if random.chance(0.2)
+            else word
+        )
 
-    def _place(self, dice: Dice) -> str:
-        name = dice.choice(self._own if self._own and dice.chance(0.55) else self._places)
-        if len(name) > 4 and dice.chance(0.05):  # in Latin, as classical and early maps have it
-            return name.rstrip("aeiouy") + dice.choice(_LATIN_ENDINGS)
+    def _place(self, random: Rng) -> str:
+        name = random.choice(self._own if self._own and random.chance(0.55) else self._places)
+        if len(name) > 4 and random.chance(0.05):  # in Latin, as classical and early maps have it
+            return name.rstrip("aeiouy") + random.choice(_LATIN_ENDINGS)
         return name
 
-    def _word(self, dice: Dice) -> str:
-        word = self._words[int(len(self._words) * dice.random() ** 2)]  # commonest first
-        return word.capitalize() if dice.chance(0.65) else word
+    def _word(self, random: Rng) -> str:
+        word = self._words[int(len(self._words) * random.random() ** 2)]  # commonest first
+        return word.capitalize() if random.chance(0.65) else word
 
-    def _phrase_word(self, dice: Dice) -> str:
+    def _phrase_word(self, random: Rng) -> str:
         """One word of a phrase, or at times two with the space between them."""
-        words = self.phrases(dice, self.phrases.language(dice), street=dice.chance(0.4))
-        first = dice.randrange(len(words))
-        return " ".join(words[first : first + 1 + dice.chance(0.12)])
+        words = self.phrases(random, self.phrases.language(random), street=random.chance(0.4))
+        first = random.randrange(len(words))
+        return " ".join(words[first : first + 1 + random.chance(0.12)])
 
-    def _term(self, dice: Dice) -> str:
-        return dice.choice(_TERMS)
+    def _term(self, random: Rng) -> str:
+        return random.choice(_TERMS)
 
-    def _pair(self, dice: Dice) -> str:
-        words = [self._place(dice), dice.choice((self._term, _abbreviation, _initials))(dice)]
-        return " ".join(dice.sample(words, 2))
+    def _pair(self, random: Rng) -> str:
+        words = [self._place(random), random.choice((self._term, _abbreviation, _initials))(random)]
+        return " ".join(random.sample(words, 2))
 
-    def _scramble(self, dice: Dice) -> str:
+    def _scramble(self, random: Rng) -> str:
         """A name with letters replaced, so that the network reads letters rather than names."""
         letters = [
             letter
-            if letter in self._known and dice.chance(0.6)
-            else dice.choice(self._letters if dice.chance(0.3) else self._letters[:26])
-            for letter in self._place(dice)[: dice.randrange(1, 12)]
+            if letter in self._known and random.chance(0.6)
+            else random.choice(self._letters if random.chance(0.3) else self._letters[:26])
+            for letter in self._place(random)[: random.randrange(1, 12)]
         ]
         word = "".join(letters)
         return word.capitalize() if self._known.issuperset(word.capitalize()) else word

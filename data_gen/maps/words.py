@@ -11,14 +11,20 @@ import cv2
 import numpy as np
 
 from kerasocr import images
-from kerasocr.data_gen.degrade import Scanner, levels, scan, shade, smooth_field
+from kerasocr.data_gen.degrade import ScanRanges, levels, scan, shade, smooth_field
 from kerasocr.data_gen.fonts import find_fonts
 from kerasocr.data_gen.maps import terrain
 from kerasocr.data_gen.maps.faces import CAP, Face, load_faces
-from kerasocr.data_gen.maps.lettering import BASELINE, Engraver, TypeCase, print_ink, typeset
+from kerasocr.data_gen.maps.lettering import (
+    BASELINE,
+    FontSampler,
+    LetteringRanges,
+    print_ink,
+    typeset,
+)
 from kerasocr.data_gen.maps.text import ALPHABET, MapText
 from kerasocr.data_gen.packs import ASSETS
-from kerasocr.data_gen.rng import Dice, Range
+from kerasocr.data_gen.rng import Range, Rng
 from kerasocr.data_gen.samples import Crop
 from kerasocr.preprocess import Grey
 from kerasocr.text import normalise
@@ -36,8 +42,10 @@ _DARKEST_BACKGROUND = 38  # mean ink; text would drown in a darker one
 class WordStyle:
     """The range of map words. Lengths are in capital heights, and angles in radians."""
 
-    engraver: Engraver = field(default_factory=Engraver)
-    scanner: Scanner = field(default_factory=lambda: Scanner(gamma=(0.7, 1.4), jpeg_chance=0.35))
+    engraver: LetteringRanges = field(default_factory=LetteringRanges)
+    scanner: ScanRanges = field(
+        default_factory=lambda: ScanRanges(gamma=(0.7, 1.4), jpeg_chance=0.35)
+    )
     blank_chance: float = 0.035
     upside_down_chance: float = 0.025  # such a word has no text, which settles direction on sheets
     stretch: Range = (0.68, 1.45)
@@ -103,72 +111,75 @@ class MapWords:
         wanted = alphabet + "".join(sorted(letters - set(alphabet)))
         own_faces = [Face.from_font(path, wanted, own_weight / len(own)) for path in own]
         self.text = MapText(word_lists, alphabet, lambda t: any(f.covers(t) for f in own_faces))
-        self.type_case = TypeCase(
+        self.font_sampler = FontSampler(
             faces + own_faces, load_faces(ASSETS / "map_figures.npz"), self.style.engraver
         )
         self.backgrounds = [_ink_of(images.load(path)) for path in images.find(backgrounds)]
 
     def __call__(self, rng: np.random.Generator) -> Crop:
-        dice, style = Dice(rng), self.style
-        text = self.text(dice)
-        strip = typeset(dice, text, self.type_case.choose(dice, text), style.engraver)
-        word = self._bend_and_crop(dice, *self._furnish(dice, strip, text))
-        word = self._wear(dice, print_ink(dice, word, style.engraver))
-        if dice.chance(style.blank_chance):
+        random, style = Rng(rng), self.style
+        text = self.text(random)
+        strip = typeset(random, text, self.font_sampler.choose(random, text), style.engraver)
+        word = self._bend_and_crop(random, *self._furnish(random, strip, text))
+        word = self._wear(random, print_ink(random, word, style.engraver))
+        if random.chance(style.blank_chance):
             text, word = "", np.zeros_like(word)
-        elif sum(map(str.isalpha, text)) > 3 and dice.chance(style.upside_down_chance):
+        elif sum(map(str.isalpha, text)) > 3 and random.chance(style.upside_down_chance):
             text, word = "", cv2.rotate(word, cv2.ROTATE_180)
-        ink = self._overprint(dice, word, self._surroundings(dice, word.shape, text))
-        return Crop(scan(dice, ink, dice.span(style.scale), style.scanner), text)
+        ink = self._overprint(random, word, self._surroundings(random, word.shape, text))
+        return Crop(scan(random, ink, random.uniform_in(style.scale), style.scanner), text)
 
-    def _furnish(self, dice: Dice, strip: Grey, text: str) -> tuple[Grey, Box]:
+    def _furnish(self, random: Rng, strip: Grey, text: str) -> tuple[Grey, Box]:
         """Add what bends with the word: its street or its town. Also gives the word's box."""
         style, (left, top, width, height) = self.style, cv2.boundingRect(strip)
-        street = dice.chance(style.street_chance * (1 + text.isupper()))
-        town = len(text) > 1 and dice.chance(style.town_chance)
+        street = random.chance(style.street_chance * (1 + text.isupper()))
+        town = len(text) > 1 and random.chance(style.town_chance)
         if not (street or town):
             return strip, (left, top, width, height)
         strip = cv2.copyMakeBorder(strip, 0, 0, CAP, CAP, cv2.BORDER_CONSTANT)
         left += CAP
         if street:
-            thickness = dice.randint(2, 10)
+            thickness = random.randint(2, 10)
             for edge, side in ((top, -1), (BASELINE, 1)):
-                row = round(edge + side * (thickness / 2 + dice.uniform(-1, 7)))
+                row = round(edge + side * (thickness / 2 + random.uniform(-1, 7)))
                 cv2.line(strip, (0, row), (strip.shape[1], row), 255, thickness)
         if town:
-            out, shown = CAP * dice.uniform(0.15, 0.5), round(CAP * dice.uniform(0, 0.7))
-            before = dice.chance(0.5)
-            at = left - out if before else left + width + out, BASELINE - CAP * dice.uniform(0, 0.9)
+            out, shown = CAP * random.uniform(0.15, 0.5), round(CAP * random.uniform(0, 0.7))
+            before = random.chance(0.5)
+            at = (
+                left - out if before else left + width + out,
+                BASELINE - CAP * random.uniform(0, 0.9),
+            )
             ring = np.zeros_like(strip)
-            terrain.town(dice, ring, at, 0.85 * CAP)
+            terrain.town(random, ring, at, 0.85 * CAP)
             strip, left, width = cv2.max(strip, ring), left - before * shown, width + shown
         return strip, (left, top, width, height)
 
-    def _bend_and_crop(self, dice: Dice, strip: Grey, box: Box) -> Grey:
+    def _bend_and_crop(self, random: Rng, strip: Grey, box: Box) -> Grey:
         """Stretch, slant, tilt, arch and wobble the word in one warp, into a box round it."""
         style, (left, top, width, height) = self.style, box
-        if top + height > BASELINE + 2 > top + 8 and dice.chance(style.clipped_descender_chance):
+        if top + height > BASELINE + 2 > top + 8 and random.chance(style.clipped_descender_chance):
             height = BASELINE + 2 - top
         if height < 0.6 * CAP:  # a lone stop or dash
             top, height = BASELINE - CAP, CAP
-        stretch = dice.log_span(style.stretch)
-        slant = dice.span(style.slant) if dice.chance(style.slant_chance) else 0
+        stretch = random.log_uniform(style.stretch)
+        slant = random.uniform_in(style.slant) if random.chance(style.slant_chance) else 0
         half = width * stretch / 2 + abs(slant) * height / 3
-        tilt = dice.around(min(style.tilt * CAP, 0.2 * half))
+        tilt = random.triangular_noise(min(style.tilt * CAP, 0.2 * half))
         sag = 0.0
-        if dice.chance(style.arc_chance):
-            sag = dice.choice((-1, 1)) * min(CAP * dice.log_span(style.arc), 0.5 * half)
+        if random.chance(style.arc_chance):
+            sag = random.choice((-1, 1)) * min(CAP * random.log_uniform(style.arc), 0.5 * half)
 
         margin = (
             style.loose_margin
-            if dice.chance(style.loose_chance * (2.5 if width < 2 * CAP else 1))
+            if random.chance(style.loose_chance * (2.5 if width < 2 * CAP else 1))
             else style.margin
         )
-        x0, x1 = -half - CAP * dice.span(margin), half + CAP * dice.span(margin)
-        y0 = min(sag, 0) - abs(tilt) - height / 2 - 0.8 * CAP * dice.span(margin)
-        y1 = max(sag, 0) + abs(tilt) + height / 2 + 0.8 * CAP * dice.span(margin)
+        x0, x1 = -half - CAP * random.uniform_in(margin), half + CAP * random.uniform_in(margin)
+        y0 = min(sag, 0) - abs(tilt) - height / 2 - 0.8 * CAP * random.uniform_in(margin)
+        y1 = max(sag, 0) + abs(tilt) + height / 2 + 0.8 * CAP * random.uniform_in(margin)
         size = max(8, round(x1 - x0)), max(8, round(y1 - y0))
-        if not sag and not dice.chance(style.wobble_chance):  # an affine map, at half the cost
+        if not sag and not random.chance(style.wobble_chance):  # an affine map, at half the cost
             slope, lean = tilt / half, tilt / half + slant
             drop = y0 - slope * x0
             across = 1 - lean * slope, lean, x0 + lean * drop + stretch * (left + width / 2)
@@ -181,27 +192,31 @@ class MapWords:
         y = y - x * (x * (sag / half**2) + tilt / half)
         x = x + y * (x * (2 * sag / half**2) + (tilt / half + slant))  # letters stand on the arc
         mesh = cv2.merge([x / stretch + (left + width / 2), y + (top + height / 2)])
-        mesh += CAP * dice.span(style.wobble) * dice.normals(*mesh.shape)
+        mesh += CAP * random.uniform_in(style.wobble) * random.normals(*mesh.shape)
         full = cv2.resize(mesh, None, fx=_MESH, fy=_MESH)
         window = full[_MESH // 2 : _MESH // 2 + size[1], _MESH // 2 : _MESH // 2 + size[0]]
         return cv2.remap(strip, window, None, cv2.INTER_LINEAR)
 
-    def _wear(self, dice: Dice, word: Grey) -> Grey:
-        if not dice.chance(self.style.wear_chance):
+    def _wear(self, random: Rng, word: Grey) -> Grey:
+        if not random.chance(self.style.wear_chance):
             return word
-        return shade(word, smooth_field(dice, word.shape, dice.log_span((2, 16)), 215, 55))
+        return shade(word, smooth_field(random, word.shape, random.log_uniform((2, 16)), 215, 55))
 
-    def ground(self, dice: Dice, shape: tuple[int, ...], zoom: float = 1) -> Grey:
+    def ground(self, random: Rng, shape: tuple[int, ...], zoom: float = 1) -> Grey:
         """The ink of the terrain round a word, shrunk `zoom` times."""
         style = self.style
-        if dice.chance(style.terrain_chance):
-            ink = patch(dice, dice.choice(self._terrain), shape, zoom * dice.log_span((0.7, 1.4)))
-            ink = cv2.convertScaleAbs(ink, alpha=dice.span(style.terrain_tone))
+        if random.chance(style.terrain_chance):
+            ink = patch(
+                random, random.choice(self._terrain), shape, zoom * random.log_uniform((0.7, 1.4))
+            )
+            ink = cv2.convertScaleAbs(ink, alpha=random.uniform_in(style.terrain_tone))
         else:
             ink = np.zeros(shape, np.uint8)
-        if self.backgrounds and dice.chance(style.background_chance):
-            real = patch(dice, dice.choice(self.backgrounds), shape, zoom * dice.uniform(0.35, 0.9))
-            ink = cv2.addWeighted(ink, dice.random(), real, dice.uniform(0.3, 1.1), 0)
+        if self.backgrounds and random.chance(style.background_chance):
+            real = patch(
+                random, random.choice(self.backgrounds), shape, zoom * random.uniform(0.35, 0.9)
+            )
+            ink = cv2.addWeighted(ink, random.random(), real, random.uniform(0.3, 1.1), 0)
         return ink
 
     def bare(self) -> "MapWords":
@@ -211,38 +226,41 @@ class MapWords:
         bare.backgrounds, bare._neighbours = [], self._neighbours
         return bare
 
-    def _surroundings(self, dice: Dice, shape: tuple[int, ...], text: str) -> Grey:
-        style, (height, width), ink = self.style, shape, self.ground(dice, shape)
-        if dice.chance(style.neighbour_chance):
-            self._add_neighbour(dice, ink)
-        if text.isdigit() and len(text) < 4 and dice.chance(style.ring_chance):
+    def _surroundings(self, random: Rng, shape: tuple[int, ...], text: str) -> Grey:
+        style, (height, width), ink = self.style, shape, self.ground(random, shape)
+        if random.chance(style.neighbour_chance):
+            self._add_neighbour(random, ink)
+        if text.isdigit() and len(text) < 4 and random.chance(style.ring_chance):
             half = (
-                max(width, 0.8 * height) * dice.uniform(0.5, 0.68),
-                height * dice.uniform(0.55, 0.75),
+                max(width, 0.8 * height) * random.uniform(0.5, 0.68),
+                height * random.uniform(0.55, 0.75),
             )
-            terrain.ring_number(dice, ink, (width / 2, height / 2), half)
+            terrain.ring_number(random, ink, (width / 2, height / 2), half)
         return ink
 
-    def _add_neighbour(self, dice: Dice, ink: Grey) -> None:
+    def _add_neighbour(self, random: Rng, ink: Grey) -> None:
         """Let a sliver of another word in at one edge."""
-        other = dice.choice(self._neighbours)
+        other = random.choice(self._neighbours)
         (height, width), (rows, columns) = ink.shape, other.shape
-        depth, side = dice.uniform(1, 6) + 0.3 * max(0, height - 1.7 * CAP), dice.random()
+        depth, side = random.uniform(1, 6) + 0.3 * max(0, height - 1.7 * CAP), random.random()
         if side < 0.6:
             x, y = (
-                dice.uniform(-columns / 2, width / 2),
+                random.uniform(-columns / 2, width / 2),
                 depth - rows if side < 0.3 else height - depth,
             )
         else:
-            x, y = 4 - columns if side < 0.8 else width - 4, (height - rows) / 2 + dice.around(CAP)
+            x, y = (
+                4 - columns if side < 0.8 else width - 4,
+                (height - rows) / 2 + random.triangular_noise(CAP),
+            )
         shift = np.array([(1, 0, x), (0, 1, y)], np.float32)
         cv2.max(ink, cv2.warpAffine(other, shift, (width, height)), ink)
 
-    def _overprint(self, dice: Dice, word: Grey, surroundings: Grey) -> Grey:
+    def _overprint(self, random: Rng, word: Grey, surroundings: Grey) -> Grey:
         if not cv2.hasNonZero(surroundings):
             return word
-        if dice.chance(self.style.halo_chance):
-            size = dice.randint(3, 9)
+        if random.chance(self.style.halo_chance):
+            size = random.randint(3, 9)
             surroundings = cv2.subtract(
                 surroundings, cv2.dilate(word, np.ones((size, size), np.uint8))
             )
@@ -251,27 +269,29 @@ class MapWords:
     # Drawing terrain or a second word for each crop would cost more than all the other steps.
     @cached_property
     def _terrain(self) -> list[Grey]:
-        dice, shape = Dice(np.random.default_rng(0)), (_TERRAIN_SIZE, _TERRAIN_SIZE)
+        random, shape = Rng(np.random.default_rng(0)), (_TERRAIN_SIZE, _TERRAIN_SIZE)
         return [
-            terrain.draw_terrain(dice, shape, CAP, dice.randint(4, 14))
+            terrain.draw_terrain(random, shape, CAP, random.randint(4, 14))
             for _ in range(_TERRAIN_TILES)
         ]
 
     @cached_property
     def _neighbours(self) -> list[Grey]:
-        dice, words = Dice(np.random.default_rng(0)), []
-        for text in (self.text(dice) for _ in range(1000)):
-            strip = typeset(dice, text, self.type_case.choose(dice, text), self.style.engraver)
+        random, words = Rng(np.random.default_rng(0)), []
+        for text in (self.text(random) for _ in range(1000)):
+            strip = typeset(
+                random, text, self.font_sampler.choose(random, text), self.style.engraver
+            )
             x, y, width, height = cv2.boundingRect(strip)
             words.append(strip[y : y + height, x : x + width])
         return words
 
 
-def patch(dice: Dice, sheet: Grey, shape: tuple[int, ...], step: float) -> Grey:
+def patch(random: Rng, sheet: Grey, shape: tuple[int, ...], step: float) -> Grey:
     """A patch from anywhere on a sheet, at any angle, `step` of its pixels to one."""
-    angle = dice.uniform(0, math.tau) if dice.chance(0.6) else dice.randrange(4) * math.pi / 2
+    angle = random.uniform(0, math.tau) if random.chance(0.6) else random.randrange(4) * math.pi / 2
     cos, sin = step * math.cos(angle), step * math.sin(angle)
-    x, y = dice.uniform(0.2, 0.8) * sheet.shape[1], dice.uniform(0.2, 0.8) * sheet.shape[0]
+    x, y = random.uniform(0.2, 0.8) * sheet.shape[1], random.uniform(0.2, 0.8) * sheet.shape[0]
     x, y = x - (cos * shape[1] - sin * shape[0]) / 2, y - (sin * shape[1] + cos * shape[0]) / 2
     view = np.array([(cos, -sin, x), (sin, cos, y)])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -7,7 +7,7 @@ import numpy as np
 
 from kerasocr.data_gen.batches import Batches
 from kerasocr.data_gen.maps.words import MapWords
-from kerasocr.data_gen.rng import Dice
+from kerasocr.data_gen.rng import Rng
 
 _ZOOM = 1.4  # from the terrain's scale to that of a word in a recogniser's input
 
@@ -20,8 +20,8 @@ class Layers(NamedTuple):
     @classmethod
     def under(cls, texts: np.ndarray, words: MapWords, rng: np.random.Generator) -> "Layers":
         """Lay a random crop of `words`' terrain under each text."""
-        dice = Dice(rng)
-        grounds = [255 - words.ground(dice, texts.shape[1:3], _ZOOM) for _ in texts]
+        random = Rng(rng)
+        grounds = [255 - words.ground(random, texts.shape[1:3], _ZOOM) for _ in texts]
         images = np.concatenate([texts, np.stack(grounds)[..., None]])
         crops = rng.integers(1 << 30, size=len(texts), dtype=np.int32)
         return cls(images, crops, rng.integers(256, size=images.shape, dtype=np.uint8))

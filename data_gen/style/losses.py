@@ -26,7 +26,7 @@ class Weights:
 BACKGROUND, TEXT = Weights(content=20, style=1000), Weights(content=100, style=200)
 
 
-class Critic:
+class PerceptualLoss:
     """Scores how well an image keeps one image's content and takes another's style.
 
     `file` holds VGG19's weights in Keras's H5 format. Without it, Keras downloads ImageNet's.

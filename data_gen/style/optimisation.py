@@ -6,7 +6,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from kerasocr.data_gen.style.losses import BACKGROUND, TEXT, Critic, Tensor
+from kerasocr.data_gen.style.losses import BACKGROUND, TEXT, PerceptualLoss, Tensor
 
 STEPS = 150
 _RATE = 16.0  # grey levels a step, at first
@@ -23,11 +23,11 @@ def overlay(layers: Tensor) -> Tensor:
 
 
 def optimise(
-    critic: Critic, layers: np.ndarray, styles: np.ndarray, steps: int = STEPS
+    perceptual_loss: PerceptualLoss, layers: np.ndarray, styles: np.ndarray, steps: int = STEPS
 ) -> np.ndarray:
     """Give texts followed by their backgrounds the style of one crop for each pair."""
-    grams = [ops.tile(gram, (2, 1, 1)) for gram in critic.describe(styles)[1]]
-    canvas = _Canvas(critic, layers, grams)
+    grams = [ops.tile(gram, (2, 1, 1)) for gram in perceptual_loss.describe(styles)[1]]
+    canvas = _Canvas(perceptual_loss, layers, grams)
     rate = keras.optimizers.schedules.CosineDecay(_RATE, steps, alpha=0.02)
     canvas.compile(keras.optimizers.Adam(rate, beta_2=0.99), lambda _, losses: ops.sum(losses))
     nothing = np.zeros((len(layers), 1), np.float32)
@@ -39,10 +39,12 @@ def optimise(
 class _Canvas(keras.Model):
     """A model whose only weights are the pixels, so that any backend can optimise them."""
 
-    def __init__(self, critic: Critic, layers: np.ndarray, grams: list[Tensor]) -> None:
+    def __init__(
+        self, perceptual_loss: PerceptualLoss, layers: np.ndarray, grams: list[Tensor]
+    ) -> None:
         super().__init__(name="canvas")
-        content, weights = critic.describe(layers)[0], role_weights(len(layers) // 2)
-        self._score = lambda images: critic.loss(images, content, grams, weights)
+        content, weights = perceptual_loss.describe(layers)[0], role_weights(len(layers) // 2)
+        self._score = lambda images: perceptual_loss.loss(images, content, grams, weights)
         self.pixels = self.add_weight(
             shape=layers.shape, initializer="zeros", constraint=lambda x: ops.clip(x, 0, 255)
         )

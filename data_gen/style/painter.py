@@ -14,7 +14,7 @@ from kerasocr.data_gen.style.layers import Layers
 from kerasocr.data_gen.style.losses import Tensor
 from kerasocr.data_gen.style.optimisation import overlay
 from kerasocr.errors import InputError
-from kerasocr.utils.files import staged
+from kerasocr.utils.files import atomic_output
 
 FORMAT = 1
 CODE = 12  # numbers that describe one crop of a map
@@ -24,7 +24,7 @@ SHIPPED = "maps"  # the name of the style that comes with the package
 _WIDTHS = (8, 16, 32)  # channels at full, half and quarter size
 
 
-def build_painter() -> keras.Model:
+def build_style_network() -> keras.Model:
     """Map a layer with a channel of noise, and its code with its role, to the styled layer.
 
     Each pixel depends only on those near it, so any size will do.
@@ -67,7 +67,7 @@ class Style:
     def load(cls, style: str | Path) -> "Style":
         """The shipped style, "maps", or a file that `kerasocr style` wrote."""
         path = ASSETS / "map_style.npz" if style == SHIPPED else Path(style)
-        painter = build_painter()
+        painter = build_style_network()
         try:
             with np.load(path) as stored:
                 if (version := int(stored["style_format"])) <= FORMAT:
@@ -79,7 +79,7 @@ class Style:
 
     def save(self, path: Path) -> None:
         described: dict[str, Any] = {"codes": self.codes, "sources": list(self.sources)}
-        with staged(path) as scratch, scratch.open("wb") as file:
+        with atomic_output(path) as scratch, scratch.open("wb") as file:
             np.savez_compressed(file, *self.painter.get_weights(), style_format=FORMAT, **described)
 
     def paint_layers(self, given: Layers) -> Tensor:

@@ -117,7 +117,7 @@ class Search:
         if not (self.ngram and settings.end_weight):
             return tf.ones(())
         ended = tf.pad(texts, [(0, 0), (1, 0)], constant_values=self.ngram.end)
-        floored = tf.maximum(self.ngram.log_probs(ended, anchored=True), settings.lm_floor)
+        floored = tf.maximum(self.ngram.log_probs(ended, with_bos=True), settings.lm_floor)
         factors = tf.exp(settings.end_weight * settings.lm_weight * floored)
         # No corpus holds empty texts, so the n-gram has no say on a blank crop.
         return tf.where(tf.equal(texts[:, 0], self.start), 1.0, factors)

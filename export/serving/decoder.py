@@ -16,7 +16,7 @@ from kerasocr.text import Alphabet
 class Reading(NamedTuple):
     text: tf.Tensor
     confidence: tf.Tensor
-    merit: tf.Tensor  # as `recognition.merit`, with each character at its best frame
+    evidence: tf.Tensor  # as `recognition.evidence`, with each character at its best frame
 
 
 class GraphDecoder(tf.Module):
@@ -63,7 +63,7 @@ class GraphDecoder(tf.Module):
         order = self._ngram.order
         newest_first = tf.pad(tf.reverse(text, [0]), [(0, order)])
         prefixes = tf.gather(newest_first, tf.range(tf.size(text))[:, None] + tf.range(order))
-        log_probs = self._ngram.log_probs(prefixes, anchored=False)
+        log_probs = self._ngram.log_probs(prefixes, with_bos=False)
         return tf.cond(
             tf.reduce_sum(log_probs - settings.lm_give_up) < 0,
             lambda: Search(settings, start, None)(lattice),

@@ -38,9 +38,9 @@ class GraphNGram(tf.Module):
         keys, terms = _terms(table, windows, self._hashing)
         self._keys, self._terms = (tf.Variable(array, trainable=False) for array in (keys, terms))
 
-    def log_probs(self, texts: tf.Tensor, anchored: bool) -> tf.Tensor:
-        """Of each text's newest character. Unless `anchored`, nothing is known before a text."""
-        symbols = tf.gather(self._anchored if anchored else self._adrift, texts[:, : self.order])
+    def log_probs(self, texts: tf.Tensor, with_bos: bool) -> tf.Tensor:
+        """Of each text's newest character. Unless `with_bos`, nothing is known before a text."""
+        symbols = tf.gather(self._anchored if with_bos else self._adrift, texts[:, : self.order])
         # Once a variable itself is gathered from, every later read of it is a copy.
         return _look_up(self._keys.value(), self._terms.value(), tf.matmul(symbols, self._hashing))
 

@@ -72,7 +72,7 @@ class GraphReader(tf.Module):
 
         height, width = tf.unstack(images.sides(crop))
         ways = height / width < SURELY_COLUMN, height / width > MAYBE_COLUMN
-        return _best(ways, read, lambda reading: reading.merit)
+        return _best(ways, read, lambda reading: reading.evidence)
 
     def _logits(self, strip: tf.Tensor) -> tf.Tensor:
         return self._network(images.prepare(strip, self._config))["output"][0]

@@ -17,7 +17,7 @@ from kerasocr.cli.options import make_reader
 from kerasocr.errors import InputError
 from kerasocr.results import Page
 from kerasocr.utils.files import is_pipe
-from kerasocr.utils.parallel import spread
+from kerasocr.utils.parallel import process_map
 
 if TYPE_CHECKING:
     from kerasocr.reader import Reader
@@ -77,7 +77,7 @@ class Batch:
         done = 0
         while done < len(files):
             chunks = _split(files[done:], _PROCESS_CHUNK if crops else 1)
-            results = spread(_Worker(self._worker_reader, crops), chunks, self.reader.threads)
+            results = process_map(_Worker(self._worker_reader, crops), chunks, self.reader.threads)
             try:
                 for result in chain.from_iterable(results):
                     refused = isinstance(result, InputError)
@@ -94,7 +94,7 @@ class Batch:
         done = 0
         while done < len(files):
             try:
-                for (result,) in spread(worker, _split(files[done:], 1), 1):
+                for (result,) in process_map(worker, _split(files[done:], 1), 1):
                     yield result
                     done += 1
             except BrokenExecutor:

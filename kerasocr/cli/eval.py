@@ -12,7 +12,7 @@ from kerasocr.errors import InputError
 
 if TYPE_CHECKING:
     from kerasocr.evaluation.report import Rows
-    from kerasocr.labels import Label, Scene
+    from kerasocr.labels import Label, LabelledPage
     from kerasocr.text import Unit
 
 
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from kerasocr.evaluation.alphabets import check_alphabet
     from kerasocr.evaluation.report import table
-    from kerasocr.labels import Label, Scene, distinct, read_source
+    from kerasocr.labels import Label, LabelledPage, distinct, read_source
 
     batch = Batch(args)
     unit = batch.reader.bundle.unit
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     }
     found = distinct(sources)
     crops = [(_row(args.labels, sources[p], p), p) for p in found if isinstance(p, Label)]
-    scenes = [part for part in found if isinstance(part, Scene)]
+    scenes = [part for part in found if isinstance(part, LabelledPage)]
     if crops and scenes:
         raise InputError(
             f"{crops[0][1].name} is a crop and {scenes[0].name} a whole page; score them in turn"
@@ -92,11 +92,11 @@ def _score_crops(
     return {name: (len(pairs), score(pairs, unit)) for name, pairs in named.items()}
 
 
-def _score_scenes(scenes: list["Scene"], batch: Batch, unit: "Unit") -> "Rows":
+def _score_scenes(scenes: list["LabelledPage"], batch: Batch, unit: "Unit") -> "Rows":
     """Return one row per image file. In one that cannot be opened, every label counts as missed."""
     from kerasocr.evaluation.scenes import count_file, rates
 
-    files: dict[Path, list[Scene]] = {}
+    files: dict[Path, list[LabelledPage]] = {}
     for scene in scenes:
         files.setdefault(scene.image, []).append(scene)
     tallies: dict[str, Counter[str]] = {}

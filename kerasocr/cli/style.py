@@ -32,11 +32,11 @@ def run(args: argparse.Namespace) -> int:
         crops = style_crops(maps, CROPS, np.random.default_rng(args.seed))
 
     options.import_keras()
-    from kerasocr.data_gen.style.losses import Critic
+    from kerasocr.data_gen.style.losses import PerceptualLoss
     from kerasocr.training.progress import Budget
     from kerasocr.training.style import learn_style
 
     names, budget = [path.name for path in maps], Budget(args.minutes, args.steps)
-    learn_style(Critic(args.vgg19), crops, names, budget, args.seed).save(args.output)
+    learn_style(PerceptualLoss(args.vgg19), crops, names, budget, args.seed).save(args.output)
     print(f"wrote {args.output}, from {len(crops)} crops", file=sys.stderr)
     return 0

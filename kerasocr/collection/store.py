@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from kerasocr import formats
 from kerasocr.formats import FORMATS
 from kerasocr.results import Page
-from kerasocr.utils.files import copy_permissions, side_files, staged, walk
+from kerasocr.utils.files import atomic_output, copy_permissions, side_files, walk
 
 INDEX = ".kerasocr-index"  # a line for each input ever planned: [stem of its results, its path]
 STAMPS = ".kerasocr-stamps"  # a line for each result ever written: [its name, *Stamp]
@@ -76,7 +76,7 @@ class Job:
             formats.save(chain(first, pages), result := self.path, self.format, crs=crs)
             shutil.rmtree(self.pages_folder, ignore_errors=True)
         else:
-            with staged(result := self.pages_folder) as scratch:
+            with atomic_output(result := self.pages_folder) as scratch:
                 for page in chain(first, pages):
                     name = f"{page.number:04}{FORMATS[self.format].suffix}"
                     formats.save([page], scratch / name, self.format)

@@ -8,7 +8,7 @@ import math
 from operator import itemgetter
 
 from kerasocr.decoding.lattice import Candidates, Lattice
-from kerasocr.decoding.scorer import Prior, State
+from kerasocr.decoding.scorer import Scorer, State
 
 # The score of a prefix, the part of it from paths that end in a blank, its text and its state.
 Prefix = tuple[float, float, str, State]
@@ -17,30 +17,32 @@ _score = itemgetter(0)
 
 
 def beam_search(
-    lattice: Lattice, prior: Prior, width: int, margin: float
+    lattice: Lattice, scorer: Scorer, width: int, margin: float
 ) -> list[tuple[str, float]]:
     """The texts of the final beam, best first, each with its share of the beam's score."""
     cutoff = math.exp(-margin)
-    beam: list[Prefix] = [(1.0, 1.0, "", prior.start)]
+    beam: list[Prefix] = [(1.0, 1.0, "", scorer.start)]
     for candidates in lattice.values():
         if len(candidates) == 1 and not candidates[0][0]:  # a certain blank changes no ranking
             beam = [(score, score, text, state) for score, _, text, state in beam]
         else:
-            beam = sorted(_advance(beam, candidates, prior, cutoff), key=_score, reverse=True)
+            beam = sorted(_advance(beam, candidates, scorer, cutoff), key=_score, reverse=True)
             del beam[width:]
 
     # No corpus holds empty texts, so the n-gram has no say on a blank crop.
-    scores = [(score * prior.end(state) if text else score, text) for score, _, text, state in beam]
+    scores = [
+        (score * scorer.end(state) if text else score, text) for score, _, text, state in beam
+    ]
     scores.sort(key=_score, reverse=True)
     total = sum(map(_score, scores))
     return [(text, score / total) for score, text in scores]
 
 
 def _advance(
-    beam: list[Prefix], candidates: Candidates, prior: Prior, cutoff: float
+    beam: list[Prefix], candidates: Candidates, scorer: Scorer, cutoff: float
 ) -> list[Prefix]:
     """The prefixes one frame later. The beam and the candidates both come best first."""
-    step = prior.step
+    step = scorer.step
     following: dict[str, Prefix] = {}
     best_score, best_log_prob = beam[0][0], candidates[0][1]
     for character, log_prob in candidates:

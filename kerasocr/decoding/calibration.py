@@ -61,7 +61,7 @@ def _features(hypothesis: Hypothesis) -> tuple[float, float, float, float]:
     return (
         1.0,
         _logit(hypothesis.posterior),
-        _logit(math.exp(hypothesis.acoustic)),
+        _logit(math.exp(hypothesis.ctc_log_prob)),
         math.log1p(len(hypothesis.text)),
     )
 

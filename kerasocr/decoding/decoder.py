@@ -9,7 +9,7 @@ from kerasocr.decoding.charset import resolve_charset
 from kerasocr.decoding.hypothesis import Hypothesis
 from kerasocr.decoding.lattice import align, best_path, build_lattice
 from kerasocr.decoding.lexicon import Lexicon
-from kerasocr.decoding.scorer import Prior
+from kerasocr.decoding.scorer import Scorer
 from kerasocr.decoding.settings import DecoderSettings
 from kerasocr.errors import InputError
 from kerasocr.lm.ngram import NGram
@@ -38,8 +38,8 @@ class Decoder:
     ) -> None:
         self._settings = settings
         self._greedy = greedy
-        self._prior = Prior(settings, ngram, lexicon)
-        self._ngram, self._plain_prior = ngram, Prior(settings, None, lexicon)
+        self._scorer = Scorer(settings, ngram, lexicon)
+        self._ngram, self._plain_scorer = ngram, Scorer(settings, None, lexicon)
         self._labels = np.array(["", *alphabet.characters], dtype=object)
         self._allowed = None if charset is None else _allowed_classes(alphabet, charset)
 
@@ -64,21 +64,21 @@ class Decoder:
         )
 
         greedy_text = best_path(lattice)
-        greedy_alignment = acoustic, confidences, frames = align(lattice, greedy_text)
-        probability = math.exp(acoustic)
+        greedy_alignment = ctc_log_prob, confidences, frames = align(lattice, greedy_text)
+        probability = math.exp(ctc_log_prob)
         if self._greedy or probability > settings.certainty:
-            return [Hypothesis(greedy_text, acoustic, probability, confidences, frames)]
+            return [Hypothesis(greedy_text, ctc_log_prob, probability, confidences, frames)]
 
-        readings = beam_search(lattice, self._prior, settings.beam_width, settings.beam_margin)
+        readings = beam_search(lattice, self._scorer, settings.beam_width, settings.beam_margin)
         if self._is_unpredictable(readings[0][0]):
             readings = beam_search(
-                lattice, self._plain_prior, settings.beam_width, settings.beam_margin
+                lattice, self._plain_scorer, settings.beam_width, settings.beam_margin
             )
         hypotheses = []
         for text, posterior in readings[:n_best]:
             alignment = greedy_alignment if text == greedy_text else align(lattice, text)
-            acoustic, confidences, frames = alignment
-            hypotheses.append(Hypothesis(text, acoustic, posterior, confidences, frames))
+            ctc_log_prob, confidences, frames = alignment
+            hypotheses.append(Hypothesis(text, ctc_log_prob, posterior, confidences, frames))
         return hypotheses
 
     def _is_unpredictable(self, text: str) -> bool:

@@ -13,42 +13,44 @@ State = tuple[int, int, str | None]
 CACHED_STEPS = 1 << 15  # about 10 MB when full
 
 
-class Prior:
+class Scorer:
     """Gives each character, and the end, a factor that multiplies a prefix's probability."""
 
     def __init__(
         self, settings: DecoderSettings, ngram: NGram | None, lexicon: Lexicon | None
     ) -> None:
         self._settings, self._ngram, self._lexicon = settings, ngram, lexicon
-        anchored = ngram.start if ngram and settings.end_weight > 0 else NGram.EMPTY
-        adrift = anchored if settings.end_weight == 1 else NGram.EMPTY
-        self.start: State = (anchored, adrift, Lexicon.START)
+        with_bos = ngram.start if ngram and settings.end_weight > 0 else NGram.EMPTY
+        without_bos = with_bos if settings.end_weight == 1 else NGram.EMPTY
+        self.start: State = (with_bos, without_bos, Lexicon.START)
         self.step = lru_cache(CACHED_STEPS)(self._step)
 
     def _step(self, state: State, character: str) -> tuple[float, State]:
         settings = self._settings
-        anchored, adrift, word = state
+        with_bos, without_bos, word = state
         score = 0.0
         if self._ngram:
-            merged = anchored == adrift  # as they are once the start is out of the n-gram's sight
-            log_prob, anchored = self._ngram.step(anchored, character)
+            merged = (
+                with_bos == without_bos
+            )  # as they are once the start is out of the n-gram's sight
+            log_prob, with_bos = self._ngram.step(with_bos, character)
             if merged:
-                adrift = anchored
+                without_bos = with_bos
             else:
-                adrift_log_prob, adrift = self._ngram.step(adrift, character)
+                adrift_log_prob, without_bos = self._ngram.step(without_bos, character)
                 log_prob += (1 - settings.end_weight) * (adrift_log_prob - log_prob)
             score = settings.lm_weight * max(log_prob, settings.lm_floor) + settings.length_bonus
         if self._lexicon:
             credit, word = self._lexicon.step(word, character)
             score += settings.lexicon_bonus * credit
-        return math.exp(score), (anchored, adrift, word)
+        return math.exp(score), (with_bos, without_bos, word)
 
     def end(self, state: State) -> float:
         settings = self._settings
-        anchored, _, word = state
+        with_bos, _, word = state
         score = 0.0
         if self._ngram and settings.end_weight:
-            log_prob = max(self._ngram.end(anchored), settings.lm_floor)
+            log_prob = max(self._ngram.end(with_bos), settings.lm_floor)
             score = settings.end_weight * settings.lm_weight * log_prob
         if self._lexicon:
             score += settings.lexicon_bonus * self._lexicon.end(word)

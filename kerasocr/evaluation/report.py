@@ -10,7 +10,7 @@ import cv2
 from kerasocr import images
 from kerasocr.labels import Label
 from kerasocr.results import Page
-from kerasocr.utils.files import staged
+from kerasocr.utils.files import atomic_output
 
 Rows = Mapping[str, tuple[int, Mapping[str, float | None]]]
 
@@ -45,7 +45,7 @@ def save_errors(path: Path, errors: Iterable[tuple[Label, Page]]) -> None:
         rows.append(f'<tr><td><img alt="" src="data:image/png;base64,{picture}">{row}')
     head = f'<!doctype html><meta charset="utf-8"><title>Errors</title><style>{_STYLE}</style>'
     columns = "<tr><th>image<th>label<th>reading<th>confidence<th>file"
-    with staged(path) as scratch:
+    with atomic_output(path) as scratch:
         body = "\n".join(rows)
         scratch.write_text(
             f"{head}<h1>{len(rows)} errors</h1><table>{columns}\n{body}</table>",

@@ -13,7 +13,7 @@ import shapely
 from rapidfuzz.distance import Levenshtein
 
 from kerasocr.errors import InputError
-from kerasocr.labels import Region, Scene
+from kerasocr.labels import Annotation, LabelledPage
 from kerasocr.labels.shapes import Overlap, overlaps, shape
 from kerasocr.results import Item, Page
 from kerasocr.text import Unit, fold
@@ -32,10 +32,13 @@ class _Found(NamedTuple):
 
 
 def count_file(
-    scenes: Sequence[Scene], pages: Sequence[Page], unit: Unit, fail: Callable[[InputError], None]
+    scenes: Sequence[LabelledPage],
+    pages: Sequence[Page],
+    unit: Unit,
+    fail: Callable[[InputError], None],
 ) -> Counter[str]:
     """Tally the pages read from one file. Labels that fit no page go to `fail`, and are missed."""
-    labelled: dict[int | None, list[tuple[Scene, Sequence[Region]]]] = {}
+    labelled: dict[int | None, list[tuple[LabelledPage, Sequence[Annotation]]]] = {}
     for scene in scenes:
         index, regions = None, scene.regions
         try:
@@ -58,7 +61,7 @@ def count_file(
 
 
 def count(
-    truths: Sequence[Region], items: Sequence[Item], unit: Unit, boxes_only: bool = False
+    truths: Sequence[Annotation], items: Sequence[Item], unit: Unit, boxes_only: bool = False
 ) -> Counter[str]:
     """Tally one image. With `boxes_only`, the items are compared by their bounding boxes."""
     found = [_found(item, boxes_only) for item in items]
@@ -98,7 +101,7 @@ def _found(item: Item, as_box: bool) -> _Found:
     return _Found(item.text, polygon.envelope if as_box else polygon, item.group, start, end)
 
 
-def _join_within(phrases: Sequence[Region], found: Sequence[_Found]) -> list[_Found]:
+def _join_within(phrases: Sequence[Annotation], found: Sequence[_Found]) -> list[_Found]:
     """Join the words that lie mostly within a label of several words, in reading direction."""
     areas = [shape(phrase.outline) for phrase in phrases]
     homes = {  # the largest overlap comes last, and so wins
@@ -135,7 +138,7 @@ def _match(candidates: Iterable[Overlap], least_iou: float) -> dict[int, int]:
     return pairs
 
 
-def _count_end_to_end(truths: Sequence[Region], found: Sequence[_Found]) -> Counter[str]:
+def _count_end_to_end(truths: Sequence[Annotation], found: Sequence[_Found]) -> Counter[str]:
     """Follow the MapText competition: pair by overlap alone, and then require the exact text."""
     pairs = _match(
         overlaps([f.shape for f in found], [shape(t.outline) for t in truths]), _FIND_IOU
@@ -150,7 +153,9 @@ def _count_end_to_end(truths: Sequence[Region], found: Sequence[_Found]) -> Coun
     )
 
 
-def _count_loosely(truths: Sequence[Region], found: Sequence[_Found], unit: Unit) -> Counter[str]:
+def _count_loosely(
+    truths: Sequence[Annotation], found: Sequence[_Found], unit: Unit
+) -> Counter[str]:
     """Compare folded texts, and excuse whatever lies mostly within labels that do not count."""
     wanted = [truth for truth in truths if _counts(truth, unit)]
     ignored = shapely.union_all([shape(t.outline) for t in truths if not _counts(t, unit)])
@@ -188,7 +193,7 @@ def _count_loosely(truths: Sequence[Region], found: Sequence[_Found], unit: Unit
     return tally
 
 
-def _counts(truth: Region, unit: Unit) -> bool:
+def _counts(truth: Annotation, unit: Unit) -> bool:
     """Tell whether a label is scored. If not, neither missing it nor finding it counts."""
     return not truth.ignored and bool(fold(truth.text, unit))
 

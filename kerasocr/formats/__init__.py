@@ -12,7 +12,7 @@ from typing import BinaryIO, NamedTuple
 
 from kerasocr.errors import InputError
 from kerasocr.results import Page
-from kerasocr.utils.files import require_not_input, staged
+from kerasocr.utils.files import atomic_output, require_not_input
 
 
 class Format(NamedTuple):
@@ -63,7 +63,7 @@ def save(
             if not path.is_file():
                 raise InputError(f"{path}: exists and is not a file; choose another name")
             pages = _sparing(path, pages)
-        with staged(path) as scratch, scratch.open("wb") as stream:
+        with atomic_output(path) as scratch, scratch.open("wb") as stream:
             write(pages, stream, format, crs=crs, folder=_final_folder(path))
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
@@ -97,7 +97,7 @@ def write(
 
 
 def _final_folder(path: Path) -> Path:
-    """Return the folder that will hold a file once any `staged` folder above it is in place."""
+    """Return the folder that will hold a file once any `atomic_output` folder above it is in place."""
     return Path(
         *(part for part in path.resolve().parent.parts if not part.startswith(".kerasocr-"))
     )

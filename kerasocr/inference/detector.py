@@ -11,10 +11,10 @@ import numpy as np
 from kerasocr.bundle import Bundle
 from kerasocr.inference import channels
 from kerasocr.inference.backends import Network, Output, open_network
-from kerasocr.inference.detector_maps import Maps
+from kerasocr.inference.detector_maps import DetectorMaps
 from kerasocr.preprocess import Grey
 
-Map = Callable[[Callable, Iterable], Iterator]  # `map`, or a thread pool's
+MapFn = Callable[[Callable, Iterable], Iterator]  # `map`, or a thread pool's
 
 _TILE = 1280  # pixels of one side, at most, without the context
 _CONTEXT = 40  # pixels round a tile that the network sees but does not answer for
@@ -42,7 +42,7 @@ class Detector:
         assert bundle.detector
         return cls(network, 2 ** len(bundle.detector.widths), network.shape.width)
 
-    def predict(self, image: Grey, scale: float, map: Map) -> Maps:
+    def predict(self, image: Grey, scale: float, map: MapFn) -> DetectorMaps:
         """The maps of the image at `scale` times its size, filled in as their regions are taken.
 
         Tiles are stitched before anything is read from them, so seams neither cut nor repeat text.
@@ -68,7 +68,9 @@ class Detector:
         rows, columns = (self._cuts(side) for side in image.shape)
         filled = map(fill, itertools.product(rows, columns))
         step, zero = next(filled)
-        return Maps(values, step, zero, channels.STRIDE / scale, _pace(filled, rows, len(columns)))
+        return DetectorMaps(
+            values, step, zero, channels.STRIDE / scale, _pace(filled, rows, len(columns))
+        )
 
     def _cuts(self, side: int) -> list[_Cut]:
         """Overlapping tiles of one size, since a change of shape makes the network reallocate."""

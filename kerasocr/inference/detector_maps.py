@@ -19,21 +19,23 @@ _ALIKE = 0.75  # the distance, in axis and log height, within which cells are of
 
 
 @dataclass(frozen=True)
-class Region:
+class Detection:
     band: Band
     score: float  # the mean probability of its core
-    sureness: float  # from 0 to 1: that it reads the way its band runs, not the other way
+    direction_confidence: (
+        float  # from 0 to 1: that it reads the way its band runs, not the other way
+    )
 
 
 @dataclass(frozen=True)
-class Maps:
+class DetectorMaps:
     values: np.ndarray  # (height, width, channels.COUNT), int8
     scale: float  # a true value is scale * (value - zero)
     zero: int
     pixel: float  # pixels of the original image to one cell
     progress: Iterable[int] = ()  # rows of `values` that are ready; once it ends, all are
 
-    def regions(self, threshold: float = 0.0) -> Iterator[Region]:
+    def regions(self, threshold: float = 0.0) -> Iterator[Detection]:
         """One for each patch of core whose logit is above `threshold`."""
         for rows, columns in self._cores(self.zero + threshold / self.scale):
             places = (columns + 1j * rows + (0.5 + 0.5j)) * self.pixel
@@ -62,7 +64,7 @@ class Maps:
     def _true(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return (self.values[rows, columns] - np.float64(self.zero)) * self.scale
 
-    def _separate(self, places: Points, cells: np.ndarray) -> Iterator[Region]:
+    def _separate(self, places: Points, cells: np.ndarray) -> Iterator[Detection]:
         """One region, or several where words of different direction or size touch."""
         region, stray = self._fit(places, cells)
         if stray > _STRAY:
@@ -77,22 +79,22 @@ class Maps:
                 return
         yield region
 
-    def _regroup(self, places: Points, cells: np.ndarray) -> Iterator[Region]:
+    def _regroup(self, places: Points, cells: np.ndarray) -> Iterator[Detection]:
         rows, columns = ((xy - xy.min()) / self.pixel + 0.5 for xy in (places.imag, places.real))
         index = np.zeros((int(rows.max()) + 1, int(columns.max()) + 1), int)
         index[rows.astype(int), columns.astype(int)] = np.arange(1, len(places) + 1)
         for part in _components((index > 0).view(np.uint8)):
             yield from self._separate(places[index[part] - 1], cells[index[part] - 1])
 
-    def _fit(self, places: Points, cells: np.ndarray) -> tuple[Region, float]:
+    def _fit(self, places: Points, cells: np.ndarray) -> tuple[Detection, float]:
         """The band through a core's cells, and how far they stray from it."""
         mean = (cells.sum(0) / (len(cells) * channels.REGRESSION_GAIN)).tolist()
         height = (
             channels.UNIT_HEIGHT * math.exp(mean[channels.HEIGHT]) * self.pixel / channels.STRIDE
         )
         heading = cmath.rect(1, cmath.phase(complex(*mean[channels.AXIS])) / 2)
-        sureness = (complex(*mean[channels.DIRECTION]) / heading).real
-        heading *= math.copysign(1, sureness)
+        direction_confidence = (complex(*mean[channels.DIRECTION]) / heading).real
+        heading *= math.copysign(1, direction_confidence)
 
         middle = complex(places.sum()) / len(places)
         local = (places - middle) / heading
@@ -103,7 +105,7 @@ class Maps:
         band = Band(middle + heading * centre, height)
         score = float(_sigmoid(cells[:, channels.CORE]).sum()) / len(cells)
         error = across - fitted
-        return Region(band, score, min(1, abs(sureness))), math.sqrt(
+        return Detection(band, score, min(1, abs(direction_confidence))), math.sqrt(
             error @ error / len(error)
         ) / height
 

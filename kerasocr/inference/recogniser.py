@@ -65,7 +65,7 @@ class Recogniser:
             readings.append(self.read_along(crop))
         if tallness > MAYBE_COLUMN:
             readings.append(self.read_along(turn_column(crop), vertical=True))
-        return max(readings, key=merit)
+        return max(readings, key=evidence)
 
     def read_along(self, strip: Grey, vertical: bool = False) -> Reading:
         """Read a crop whose text runs from left to right."""
@@ -100,6 +100,6 @@ class Recogniser:
         return [(frame + 0.5) / len(values) for frame in frames.tolist()]
 
 
-def merit(reading: Reading) -> float:
+def evidence(reading: Reading) -> float:
     """Ranks rival readings of one crop by how much each reads with confidence."""
     return sum(confidence - 0.5 for confidence in reading.character_confidences)

@@ -2,15 +2,15 @@
 
 from kerasocr.labels.duplicates import distinct
 from kerasocr.labels.examples import Example, load_examples
-from kerasocr.labels.records import Label, Region, Scene
+from kerasocr.labels.records import Annotation, Label, LabelledPage
 from kerasocr.labels.sources import read_source
 from kerasocr.labels.table import label_line, read_labels
 
 __all__ = [
+    "Annotation",
     "Example",
     "Label",
-    "Region",
-    "Scene",
+    "LabelledPage",
     "distinct",
     "label_line",
     "load_examples",

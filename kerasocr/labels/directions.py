@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from kerasocr.geometry.bands import to_points
-from kerasocr.labels.records import Region
+from kerasocr.labels.records import Annotation
 from kerasocr.text import Unit
 
 _RIGHT, _RIGHT_OR_DOWN = 1 + 0j, 1 + 1j
@@ -15,7 +15,7 @@ _UPSIDE_DOWN = -0.5  # the cosine of the angle from "right"
 _MOST_UPSIDE_DOWN = 0.2  # the share of a map's words; with more, the outlines start anywhere
 
 
-def directions(regions: Sequence[Region], unit: Unit) -> list[complex | None]:
+def directions(regions: Sequence[Annotation], unit: Unit) -> list[complex | None]:
     """Return a unit vector for each region, or None where nothing tells up from down.
 
     A baseline decides. Otherwise lines run right or down, and a word starts where its outline does.
@@ -32,7 +32,7 @@ def directions(regions: Sequence[Region], unit: Unit) -> list[complex | None]:
     ]
 
 
-def _nearest(region: Region, hint: complex) -> complex:
+def _nearest(region: Annotation, hint: complex) -> complex:
     """Return the direction along the outline that is nearest to its baseline or to `hint`."""
     hint = _baseline(region) or hint
     long, short = _sides(region)
@@ -45,11 +45,11 @@ def _nearest(region: Region, hint: complex) -> complex:
     return max((side / abs(side) for side in allowed), key=lambda side: (side / hint).real)
 
 
-def _baseline(region: Region) -> complex:
+def _baseline(region: Annotation) -> complex:
     return complex(*region.baseline[-1]) - complex(*region.baseline[0]) if region.baseline else 0j
 
 
-def _order(region: Region) -> complex:
+def _order(region: Annotation) -> complex:
     points = to_points(region.outline)
     if _is_long(region):
         return complex(points.mean() - points[0]) or _RIGHT
@@ -57,7 +57,7 @@ def _order(region: Region) -> complex:
     return (clockwise and complex(points[1] - points[0])) or _RIGHT
 
 
-def _sides(region: Region) -> tuple[complex, complex]:
+def _sides(region: Annotation) -> tuple[complex, complex]:
     """Return the long and the short side of the smallest rectangle round the outline."""
     rectangle = cv2.minAreaRect(np.array(region.outline, np.float32))
     a, b, c, _ = to_points(cv2.boxPoints(rectangle)).tolist()
@@ -65,12 +65,12 @@ def _sides(region: Region) -> tuple[complex, complex]:
     return long, short
 
 
-def _is_long(region: Region) -> bool:
+def _is_long(region: Annotation) -> bool:
     long, short = _sides(region)
     return len(region.text) > 2 and abs(long) > _LONG * abs(short)
 
 
-def _is_upright_box(region: Region) -> bool:
+def _is_upright_box(region: Annotation) -> bool:
     """Tell whether this is a plain bounding box round a word that runs up or down the sheet."""
     xs, ys = zip(*region.outline, strict=True)
     is_box = len(set(xs)) == len(set(ys)) == 2 and ys[0] == ys[1]

@@ -13,20 +13,20 @@ from pathlib import Path
 
 from kerasocr import images
 from kerasocr.errors import InputError
-from kerasocr.labels.records import Label, Region, Scene
+from kerasocr.labels.records import Annotation, Label, LabelledPage
 
 _SAME_PLACE = 0.5  # the share of the smaller outline that lies within the other
 _SAME_OUTLINE = 0.8  # intersection over union
 
 
-def distinct(found: Iterable[Label | Scene]) -> list[Label | Scene]:
+def distinct(found: Iterable[Label | LabelledPage]) -> list[Label | LabelledPage]:
     """Keep the first label of each crop, and of each place on a page.
 
     Raise InputError if two labels of the same crop or outline have different texts.
     """
-    kept: dict[object, Label | Scene] = {}
+    kept: dict[object, Label | LabelledPage] = {}
     namesakes: dict[str, list[Path]] = {}
-    pages: dict[Path, list[Scene]] = {}
+    pages: dict[Path, list[LabelledPage]] = {}
     count_pages = cache(images.count_pages)
     for number, part in enumerate(found):
         if isinstance(part, Label):
@@ -45,7 +45,7 @@ def distinct(found: Iterable[Label | Scene]) -> list[Label | Scene]:
     return list(kept.values())
 
 
-def _one_of(old: Label | Scene | None, new: Label) -> Label:
+def _one_of(old: Label | LabelledPage | None, new: Label) -> Label:
     """An empty text gives way to another, since it may just not have been typed yet."""
     if not isinstance(old, Label) or _is_untyped(old):
         return new
@@ -58,7 +58,7 @@ def _is_untyped(label: Label) -> bool:
     return not label.text and isinstance(label.image, Path)
 
 
-def _require_same_text(old: Label | Region, new: Label | Region) -> None:
+def _require_same_text(old: Label | Annotation, new: Label | Annotation) -> None:
     if old.text != new.text:
         raise InputError(
             f'{new.name}: reads "{new.text}", but {old.name} reads "{old.text}" '
@@ -77,7 +77,7 @@ def _original(image: Path, namesakes: dict[str, list[Path]]) -> Path:
     return image
 
 
-def _same_page(a: Scene, b: Scene, count_pages: Callable[[Path], int]) -> bool:
+def _same_page(a: LabelledPage, b: LabelledPage, count_pages: Callable[[Path], int]) -> bool:
     """Exports number their pages even where each page has an image file of its own."""
     try:
         return a.page == b.page or count_pages(a.image) == 1
@@ -85,7 +85,7 @@ def _same_page(a: Scene, b: Scene, count_pages: Callable[[Path], int]) -> bool:
         return False
 
 
-def _without(scene: Scene, earlier: Scene) -> Scene:
+def _without(scene: LabelledPage, earlier: LabelledPage) -> LabelledPage:
     """Remove the regions whose places the earlier scene already labels."""
     from kerasocr.labels.shapes import overlaps, shape
 

@@ -10,7 +10,7 @@ from kerasocr.geometry.outlines import cut_text, has_area
 from kerasocr.images.polarity import positive_crop, positive_page
 from kerasocr.labels.directions import directions
 from kerasocr.labels.duplicates import distinct
-from kerasocr.labels.records import Label, Region, Scene, report_left_out
+from kerasocr.labels.records import Annotation, Label, LabelledPage, report_left_out
 from kerasocr.labels.sources import read_source
 from kerasocr.preprocess import Grey
 from kerasocr.text import Unit
@@ -47,11 +47,11 @@ def load_examples(paths: Sequence[Path], unit: Unit, encoding: str = "utf-8") ->
     return examples
 
 
-def _transcribed(found: Sequence[Label | Scene]) -> Iterator[Label | Scene]:
+def _transcribed(found: Sequence[Label | LabelledPage]) -> Iterator[Label | LabelledPage]:
     """Drop empty texts, which may just not be typed yet, unless the viewer marked them as such."""
     empty = []
     for part in found:
-        if isinstance(part, Scene):
+        if isinstance(part, LabelledPage):
             if not all(region.ignored for region in part.regions):
                 yield part
         elif part.text or isinstance(part.image, bytes):
@@ -69,7 +69,7 @@ def _load(label: Label) -> Example:
     return Example(positive_crop(image), label.text, label.name)
 
 
-def _cut(scene: Scene, unit: Unit) -> list[Example]:
+def _cut(scene: LabelledPage, unit: Unit) -> list[Example]:
     page = scene.page_among(images.count_pages(scene.image))
     image = positive_page(images.load(scene.image, page))
     height, width = image.shape
@@ -91,7 +91,7 @@ def _cut(scene: Scene, unit: Unit) -> list[Example]:
     ]
 
 
-def _is_outside(region: Region, width: int, height: int) -> bool:
+def _is_outside(region: Annotation, width: int, height: int) -> bool:
     xs, ys = zip(*region.outline, strict=True)
     middle_is_in = 0 <= (min(xs) + max(xs)) / 2 <= width and 0 <= (min(ys) + max(ys)) / 2 <= height
     return not middle_is_in or max(xs) - min(xs) > 2 * width or max(ys) - min(ys) > 2 * height

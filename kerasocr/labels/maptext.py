@@ -4,12 +4,19 @@ import re
 from pathlib import Path
 from typing import Any
 
-from kerasocr.labels.records import Region, Scene, find_image, label_text, locate, outline
+from kerasocr.labels.records import (
+    Annotation,
+    LabelledPage,
+    find_image,
+    label_text,
+    locate,
+    outline,
+)
 
 _PAGE_SUFFIX = re.compile(r"#(\d+)$")  # kerasocr writes book.pdf#2 from the second page on
 
 
-def scenes(path: Path, stored: list[Any]) -> list[Scene]:
+def scenes(path: Path, stored: list[Any]) -> list[LabelledPage]:
     """Images are named from the file's folder, or from one that kerasocr noted in a word."""
     noted = dict.fromkeys(folder for record in stored for folder in _noted_folders(path, record))
     books = {_PAGE_SUFFIX.sub("", r["image"]) for r in stored if _PAGE_SUFFIX.search(r["image"])}
@@ -18,7 +25,7 @@ def scenes(path: Path, stored: list[Any]) -> list[Scene]:
         name, number = _PAGE_SUFFIX.sub("", record["image"]), _PAGE_SUFFIX.search(record["image"])
         image = find_image([*_noted_folders(path, record), path.parent, *noted, Path()], name)
         page = int(number[1]) if number else 1 if name in books else None
-        found.append(Scene(image, _regions(path, record), str(path), page=page))
+        found.append(LabelledPage(image, _regions(path, record), str(path), page=page))
     return found
 
 
@@ -27,7 +34,7 @@ def _noted_folders(path: Path, record: dict[str, Any]) -> list[Path]:
     return [locate(path.parent, note) for note in notes if note]
 
 
-def _regions(path: Path, record: dict[str, Any]) -> tuple[Region, ...]:
+def _regions(path: Path, record: dict[str, Any]) -> tuple[Annotation, ...]:
     words = [(group, word) for group, words in enumerate(record["groups"]) for word in words]
     return tuple(
         _region(word, f"{path}, {record['image']}, word {number}", group)
@@ -35,7 +42,7 @@ def _regions(path: Path, record: dict[str, Any]) -> tuple[Region, ...]:
     )
 
 
-def _region(word: dict[str, Any], name: str, group: int) -> Region:
+def _region(word: dict[str, Any], name: str, group: int) -> Annotation:
     text = "" if word.get("text") is None else label_text(str(word["text"]), name)
     ignored = bool(word.get("illegible") or word.get("truncated") or not text)
-    return Region(outline(word["vertices"]), text, name, group, ignored=ignored)
+    return Annotation(outline(word["vertices"]), text, name, group, ignored=ignored)

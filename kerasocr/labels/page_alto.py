@@ -13,9 +13,9 @@ from kerasocr import images
 from kerasocr.errors import InputError
 from kerasocr.geometry.outlines import has_area
 from kerasocr.labels.records import (
+    Annotation,
+    LabelledPage,
     Outline,
-    Region,
-    Scene,
     box_outline,
     label_text,
     locate,
@@ -38,7 +38,7 @@ class _Text(NamedTuple):
     words: tuple["_Text", ...] = ()
 
 
-def read_markup(path: Path, unit: Unit) -> Scene | None:
+def read_markup(path: Path, unit: Unit) -> LabelledPage | None:
     """Read a PAGE or ALTO file. Return None for other XML, such as the mets.xml of an export."""
     try:
         root = ElementTree.parse(path).getroot()
@@ -54,11 +54,11 @@ def read_markup(path: Path, unit: Unit) -> Scene | None:
         raise InputError(f"{path}: not PAGE or ALTO XML in UTF-8 ({error})") from None
 
 
-def _read_page(path: Path, root: Element, unit: Unit) -> Scene:
+def _read_page(path: Path, root: Element, unit: Unit) -> LabelledPage:
     page = _only_page(path, root)
     number = _PAGE_NUMBER.search(page.get("custom", ""))
     lines = [_page_text(line) for line in page.iter("TextLine")]
-    return Scene(
+    return LabelledPage(
         _find_image(path, page.get("imageFilename", "")),
         _regions(path, lines, _groups(page, "TextRegion", root.findtext(".//Creator"), unit), unit),
         str(path),
@@ -87,7 +87,7 @@ def _page_points(element: Element | None) -> Outline:
     return _points(element.get("points", "")) or outline(before_2013)
 
 
-def _read_alto(path: Path, root: Element, unit: Unit) -> Scene:
+def _read_alto(path: Path, root: Element, unit: Unit) -> LabelledPage:
     page = _only_page(path, root)
     size = _size(page, "WIDTH", "HEIGHT")
     if not size and root.findtext(".//MeasurementUnit", "pixel").strip() != "pixel":
@@ -96,7 +96,7 @@ def _read_alto(path: Path, root: Element, unit: Unit) -> Scene:
     # Transkribus only estimates the boxes of words, from their numbers of letters.
     if "Transkribus" in (software := root.findtext(".//softwareName", "")):
         lines = [line._replace(words=()) for line in lines]
-    return Scene(
+    return LabelledPage(
         _find_image(path, root.findtext(".//sourceImageInformation/fileName", "").strip()),
         _regions(path, lines, _groups(page, "TextBlock", software, unit), unit),
         str(path),
@@ -167,9 +167,11 @@ def _groups(page: Element, block_tag: str, software: str | None, unit: Unit) -> 
     return [blocks.get(line, -1) for line in lines]
 
 
-def _regions(path: Path, lines: list[_Text], groups: list[int], unit: Unit) -> tuple[Region, ...]:
+def _regions(
+    path: Path, lines: list[_Text], groups: list[int], unit: Unit
+) -> tuple[Annotation, ...]:
     """A model that reads words gets a whole line if the line's words have no outlines."""
-    regions: list[Region] = []
+    regions: list[Annotation] = []
     disputed = []
     for place, (line, group) in enumerate(zip(lines, groups, strict=True), 1):
         name = f"{path}, line {line.id or place}"
@@ -189,12 +191,12 @@ def _regions(path: Path, lines: list[_Text], groups: list[int], unit: Unit) -> t
     return tuple(regions)
 
 
-def _region(part: _Text, name: str, group: int) -> Region:
+def _region(part: _Text, name: str, group: int) -> Annotation:
     text = label_text(part.text, name)
-    return Region(part.outline, text, name, group, part.baseline, ignored=not text)
+    return Annotation(part.outline, text, name, group, part.baseline, ignored=not text)
 
 
-def _letters(regions: Iterable[Region]) -> str:
+def _letters(regions: Iterable[Annotation]) -> str:
     return "".join(filter(str.isalnum, "".join(region.text for region in regions)))
 
 

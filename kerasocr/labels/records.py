@@ -30,7 +30,7 @@ class Label:
 
 
 @dataclass(frozen=True)
-class Region:
+class Annotation:
     """A word or line in a scene."""
 
     outline: Outline
@@ -43,11 +43,11 @@ class Region:
 
 
 @dataclass(frozen=True)
-class Scene:
+class LabelledPage:
     """A sheet or page, with its regions in reading order."""
 
     image: Path
-    regions: tuple[Region, ...]
+    regions: tuple[Annotation, ...]
     name: str
     size: tuple[float, float] | None = None  # the width and height that the outlines refer to
     page: int | None = None  # counts only if the image file has several
@@ -61,7 +61,7 @@ class Scene:
             raise InputError(f"{self.image}: has {count} pages, and the labels name none of them")
         return self.page
 
-    def regions_on(self, width: int, height: int) -> Sequence[Region]:
+    def regions_on(self, width: int, height: int) -> Sequence[Annotation]:
         """Return the regions scaled to the image, which may have been resized after labelling."""
         if self.size is None:
             return self.regions

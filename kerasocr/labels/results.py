@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from kerasocr.errors import InputError
 from kerasocr.labels.records import (
+    Annotation,
     Label,
+    LabelledPage,
     Outline,
-    Region,
-    Scene,
     box_outline,
     find_image,
     label_text,
@@ -34,7 +34,7 @@ def is_header(cells: Sequence[str]) -> bool:
 
 def read_rows(
     path: Path, header: Sequence[str], body: Iterable[tuple[str, list[str]]]
-) -> list[Label | Scene]:
+) -> list[Label | LabelledPage]:
     """Return crops if every box starts in its image's corner, as `--crops` writes, or else scenes.
 
     `body` holds each row's name, for messages, and its cells.
@@ -52,7 +52,7 @@ def read_rows(
     for row in rows:
         pages.setdefault((row.image, row.page), []).append(row)
     return [
-        Scene(image, _regions(on_page), str(path), page=page, boxes_only=True)
+        LabelledPage(image, _regions(on_page), str(path), page=page, boxes_only=True)
         for (image, page), on_page in pages.items()
     ]
 
@@ -73,13 +73,13 @@ def _parse(path: Path, name: str, columns: Sequence[str], cells: Sequence[str]) 
     return _Row(name, find_image([path.parent, Path()], image), page, text, label, outline)
 
 
-def _regions(rows: Sequence[_Row]) -> tuple[Region, ...]:
+def _regions(rows: Sequence[_Row]) -> tuple[Annotation, ...]:
     """Link successive rows that share a label, up to the number of words in that label."""
     regions, first = [], 0
     for i, row in enumerate(rows):
         if row.label != rows[first].label or i - first >= len(row.label.split()):
             first = i
         regions.append(
-            Region(row.outline, row.text, row.name, first, ignored=not row.text, is_line=True)
+            Annotation(row.outline, row.text, row.name, first, ignored=not row.text, is_line=True)
         )
     return tuple(regions)

@@ -7,7 +7,7 @@ from kerasocr import images
 from kerasocr.errors import InputError
 from kerasocr.labels import corrections, gt_txt, maptext
 from kerasocr.labels.page_alto import read_markup
-from kerasocr.labels.records import Label, Scene
+from kerasocr.labels.records import Label, LabelledPage
 from kerasocr.labels.table import read_table
 from kerasocr.text import Unit
 from kerasocr.utils.files import read_text, walk
@@ -22,10 +22,10 @@ _ADVICE = {
 }
 
 
-def read_source(path: Path, unit: Unit, encoding: str = "utf-8") -> list[Label | Scene]:
+def read_source(path: Path, unit: Unit, encoding: str = "utf-8") -> list[Label | LabelledPage]:
     """Read the labelled crops and scenes of a file or folder. XML declares its own encoding."""
     suffix = path.suffix.lower()
-    found: list[Label | Scene]
+    found: list[Label | LabelledPage]
     if path.is_dir():
         found = _read_folder(path, unit, encoding)
     elif suffix in _ADVICE:
@@ -49,14 +49,14 @@ def _is_pair(path: Path) -> bool:
     return path.name.lower().endswith(gt_txt.SUFFIX)
 
 
-def _read_folder(folder: Path, unit: Unit, encoding: str) -> list[Label | Scene]:
+def _read_folder(folder: Path, unit: Unit, encoding: str) -> list[Label | LabelledPage]:
     files = walk(folder)
     tables = [read_table(file, encoding) for file in files if file.name.lower() in _TABLES]
-    scenes: dict[Path, Scene] = {}
+    scenes: dict[Path, LabelledPage] = {}
     for file in files:
         if file.suffix.lower() == ".xml" and (scene := read_markup(file, unit)):
             scenes[file] = scene
-    found: list[Label | Scene] = [
+    found: list[Label | LabelledPage] = [
         *(label for table in tables for label in table),
         *gt_txt.read_pairs(filter(_is_pair, files), encoding),
         *(scene for file, scene in scenes.items() if _page_twin(file) not in scenes),
@@ -78,7 +78,7 @@ def _page_twin(file: Path) -> Path | None:
     return None
 
 
-def _read_json(path: Path, encoding: str) -> list[Label | Scene]:
+def _read_json(path: Path, encoding: str) -> list[Label | LabelledPage]:
     text = read_text(path, encoding)
     try:
         stored = json.loads(text)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kerasocr import images
 from kerasocr.errors import InputError
 from kerasocr.labels import results
-from kerasocr.labels.records import Label, Scene, label_text, locate, report_left_out
+from kerasocr.labels.records import Label, LabelledPage, label_text, locate, report_left_out
 from kerasocr.utils.files import read_text
 
 _SUFFIX = "|".join(map(re.escape, sorted(images.SUFFIXES)))
@@ -25,7 +25,7 @@ class _Row(NamedTuple):
     cells: list[str]
 
 
-def read_table(path: Path, encoding: str = "utf-8") -> list[Label | Scene]:
+def read_table(path: Path, encoding: str = "utf-8") -> list[Label | LabelledPage]:
     """Read a table of crops, or the CSV that `kerasocr read` writes for crops or pages."""
     separator, rows = _rows(path, encoding)
     for start, (_, header) in enumerate(rows):

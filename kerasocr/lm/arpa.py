@@ -10,7 +10,7 @@ import numpy as np
 from kerasocr.errors import InputError
 from kerasocr.lm import storage
 from kerasocr.lm.ngram import NGram
-from kerasocr.utils.files import read_text, staged
+from kerasocr.utils.files import atomic_output, read_text
 
 SPACE = "<space>"
 LN_10 = math.log(10)
@@ -41,7 +41,7 @@ def write(ngram: NGram, path: str | Path) -> None:
     for n, section in sections.items():
         lines += ["", f"\\{n}-grams:", *section]
     data = "\n".join([*lines, "", "\\end\\", ""]).encode()
-    with staged(path) as scratch:
+    with atomic_output(path) as scratch:
         scratch.write_bytes(gzip.compress(data, 6, mtime=0) if scratch.suffix == ".gz" else data)
 
 

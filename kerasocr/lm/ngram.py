@@ -11,7 +11,7 @@ import numpy as np
 from kerasocr.errors import InputError
 from kerasocr.lm import storage
 from kerasocr.lm.storage import BACKOFF_UNIT, END, LOG_PROBS, MARKERS, UNKNOWN
-from kerasocr.utils.files import staged
+from kerasocr.utils.files import atomic_output
 
 
 class NGram:
@@ -48,7 +48,7 @@ class NGram:
         return cls(data, str(path))
 
     def save(self, path: str | Path) -> None:
-        with staged(path) as scratch:
+        with atomic_output(path) as scratch:
             scratch.write_bytes(self._data)
 
     def __reduce__(self) -> tuple[type, tuple[bytes]]:

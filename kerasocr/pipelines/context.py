@@ -9,7 +9,7 @@ import numpy as np
 from kerasocr.geometry.bands import Band
 from kerasocr.geometry.rectify import Margins, straighten
 from kerasocr.images.polarity import page_polarities
-from kerasocr.inference.detector import Detector, Map
+from kerasocr.inference.detector import Detector, MapFn
 from kerasocr.inference.recogniser import Reading, Recogniser
 from kerasocr.preprocess import Grey, resize
 from kerasocr.results import Item
@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Spot:
+class Candidate:
     """Text and its place."""
 
     band: Band
@@ -27,11 +27,11 @@ class Spot:
 
 
 @dataclass(frozen=True)
-class Spotter:
+class ReadContext:
     image: Grey
     detector: Detector
     recogniser: Recogniser
-    map: Map
+    map: MapFn
 
     def read(self, band: Band, margins: Margins, vertical: bool = False) -> Reading:
         strip = straighten(self.image, band, margins, self.recogniser.config.height)
@@ -45,14 +45,16 @@ class Spotter:
         ]
         return self.recogniser.read_along(np.hstack(level))
 
-    def each(self, function: Callable[[T], list[Spot]], things: Iterable[T]) -> Iterator[Spot]:
-        return (spot for spots in self.map(function, things) for spot in spots)
+    def each(
+        self, function: Callable[[T], list[Candidate]], things: Iterable[T]
+    ) -> Iterator[Candidate]:
+        return (candidate for candidates in self.map(function, things) for candidate in candidates)
 
-    def item(self, spot: Spot, margins: Margins, group: int) -> Item:
+    def item(self, candidate: Candidate, margins: Margins, group: int) -> Item:
         height, width = self.image.shape
-        outline = spot.band.outline(margins.above, margins.below, margins.beyond)
+        outline = candidate.band.outline(margins.above, margins.below, margins.beyond)
         polygon = outline.clip(0, (width, height)).round(1).tolist()
-        return spot.reading.item(tuple(map(tuple, polygon)), group)
+        return candidate.reading.item(tuple(map(tuple, polygon)), group)
 
 
 def read_scene(read: Callable[[Grey], list[Item]], image: Grey) -> list[Item]:

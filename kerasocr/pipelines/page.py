@@ -8,8 +8,8 @@ from kerasocr.geometry.bands import Band
 from kerasocr.geometry.neighbours import in_rows, join
 from kerasocr.geometry.reading_order import is_column, reading_order
 from kerasocr.geometry.rectify import Margins
-from kerasocr.inference.recogniser import merit
-from kerasocr.pipelines.context import Spot, Spotter
+from kerasocr.inference.recogniser import evidence
+from kerasocr.pipelines.context import Candidate, ReadContext
 from kerasocr.results import Item
 
 _FIRST_SIDE = 1200  # pixels of the longer side for the first look
@@ -21,18 +21,18 @@ _MIN_SCORE = 0.7
 _MAX_GAP = 1.5  # heights between two pieces of one line
 
 
-def read_page(spotter: Spotter) -> list[Item]:
-    spots = list(spotter.each(partial(_read_line, spotter), _rejoin(_find_lines(spotter))))
-    order = reading_order([spot.band for spot in spots])
-    return [spotter.item(spots[i], _OUTLINE, group) for group, i in enumerate(order)]
+def read_page(context: ReadContext) -> list[Item]:
+    candidates = list(context.each(partial(_read_line, context), _rejoin(_find_lines(context))))
+    order = reading_order([candidate.band for candidate in candidates])
+    return [context.item(candidates[i], _OUTLINE, group) for group, i in enumerate(order)]
 
 
-def _find_lines(spotter: Spotter) -> list[Band]:
+def _find_lines(context: ReadContext) -> list[Band]:
     def look(scale: float) -> list[Band]:
-        maps = spotter.detector.predict(spotter.image, scale, spotter.map)
+        maps = context.detector.predict(context.image, scale, context.map)
         return [_forwards(region.band) for region in maps.regions() if region.score > _MIN_SCORE]
 
-    scale = min(1, _FIRST_SIDE / max(spotter.image.shape))
+    scale = min(1, _FIRST_SIDE / max(context.image.shape))
     bands = look(scale)
     if not bands:  # the writing may be far larger or smaller than a page's
         return look(scale / 3) or (look(min(1, 3 * scale)) if scale < 1 else [])
@@ -55,7 +55,7 @@ def _rejoin(bands: list[Band]) -> list[Band]:
     return [join([bands[i] for i in row]) for row in rows]
 
 
-def _read_line(spotter: Spotter, band: Band) -> list[Spot]:
-    reading = spotter.read(band, _CROP, is_column(band))
-    is_text = merit(reading) > 0 and any(map(str.isalnum, reading.text))
-    return [Spot(band, reading)] if is_text or len(reading.text) > 4 else []
+def _read_line(context: ReadContext, band: Band) -> list[Candidate]:
+    reading = context.read(band, _CROP, is_column(band))
+    is_text = evidence(reading) > 0 and any(map(str.isalnum, reading.text))
+    return [Candidate(band, reading)] if is_text or len(reading.text) > 4 else []

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from kerasocr.data_gen.workers import Supply
 from kerasocr.errors import InputError
-from kerasocr.utils.files import staged
+from kerasocr.utils.files import atomic_output
 
 _WARM_UP_STEPS = 100
 _DECAY = 0.6  # share of the budget over which the rate falls to zero
@@ -48,7 +48,7 @@ class Checkpoint:
 
     def save(self, model: keras.Model) -> None:
         arrays = [variable.numpy() for variable in _variables(model)]
-        with staged(self.path) as scratch:
+        with atomic_output(self.path) as scratch:
             np.savez(scratch, *arrays, recipe=self.recipe, seconds=self.seconds, steps=self.steps)
 
     def restore(self, model: keras.Model) -> None:

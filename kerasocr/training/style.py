@@ -12,9 +12,9 @@ from keras import ops
 from kerasocr.data_gen.batches import CropBatches
 from kerasocr.data_gen.maps.words import MapWords
 from kerasocr.data_gen.style.layers import Layers
-from kerasocr.data_gen.style.losses import Critic, Tensor
+from kerasocr.data_gen.style.losses import PerceptualLoss, Tensor
 from kerasocr.data_gen.style.optimisation import role_weights
-from kerasocr.data_gen.style.painter import CODE, Style, build_painter
+from kerasocr.data_gen.style.painter import CODE, Style, build_style_network
 from kerasocr.training.fitting import Feed, Lesson, fit
 from kerasocr.training.progress import Budget, Checkpoint
 from kerasocr.training.recipes import MAPS
@@ -37,14 +37,20 @@ class WordLayers:
 
 
 def learn_style(
-    critic: Critic, crops: np.ndarray, sources: Sequence[str], budget: Budget, seed: int = 0
+    perceptual_loss: PerceptualLoss,
+    crops: np.ndarray,
+    sources: Sequence[str],
+    budget: Budget,
+    seed: int = 0,
 ) -> Style:
     """`crops` are style images, as `sources.style_crops` gives them."""
     keras.utils.set_random_seed(seed)
-    chunks = (critic.describe(chunk)[1] for chunk in np.array_split(crops, -(-len(crops) // 16)))
+    chunks = (
+        perceptual_loss.describe(chunk)[1] for chunk in np.array_split(crops, -(-len(crops) // 16))
+    )
     grams = [np.concatenate(parts) for parts in zip(*chunks, strict=True)]
     names = [PureWindowsPath(source).name for source in sources]  # splits at either kind of slash
-    style = Style(build_painter(), _codes(grams), names)
+    style = Style(build_style_network(), _codes(grams), names)
     layers = WordLayers(MapWords(), _PAIRS, _WIDTH)
 
     def batches(rng: np.random.Generator) -> tuple:
@@ -54,17 +60,19 @@ def learn_style(
 
     with tempfile.TemporaryDirectory() as folder:
         checkpoint = Checkpoint(Path(folder, "style.npz"), "")
-        lesson = Lesson(_Pupil(critic, style), _log_loss, batches, _PAIRS, budget, checkpoint)
+        lesson = Lesson(
+            _StyleTrainer(perceptual_loss, style), _log_loss, batches, _PAIRS, budget, checkpoint
+        )
         fit(lesson, Feed(seed, workers=0), _RATE)
     return style
 
 
-class _Pupil(keras.Model):
+class _StyleTrainer(keras.Model):
     """Paints a batch, and gives each image's loss."""
 
-    def __init__(self, critic: Critic, style: Style) -> None:
+    def __init__(self, perceptual_loss: PerceptualLoss, style: Style) -> None:
         super().__init__(name="pupil")
-        self.painter, self._critic, self._style = style.painter, critic, style
+        self.painter, self._critic, self._style = style.painter, perceptual_loss, style
         self.built = True
 
     def call(self, inputs: Sequence[Tensor]) -> Tensor:

@@ -22,7 +22,7 @@ from kerasocr.training import adaptation, cluster, lessons, networks, tuning
 from kerasocr.training.card import write_card
 from kerasocr.training.fitting import Feed, fit, record
 from kerasocr.training.job import Job
-from kerasocr.utils.files import require_new, staged
+from kerasocr.utils.files import atomic_output, require_new
 
 _QUANTISATION_SAMPLES = {"recogniser": 300, "detector": 40}
 _OTHER: dict[Part, Part] = {"recogniser": "detector", "detector": "recogniser"}
@@ -52,7 +52,7 @@ def train(job: Job) -> Bundle | None:
     if job.start and start and job.data and bundle.recogniser == job.start.recogniser:
         weights = [new + _KEPT * (old - new) for old, new in zip(start, weights, strict=True)]
 
-    with staged(job.output) as folder:
+    with atomic_output(job.output) as folder:
         bundle = _write(job, replace(bundle, path=folder, runs=bundle.runs + runs), weights)
         worse = job.start and runs and held_out and _is_worse(bundle, job.start, held_out)
         write_card(_calibrate(job, bundle, held_out), job.output.name)

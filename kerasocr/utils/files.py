@@ -106,7 +106,7 @@ def side_files(scans: Iterable[Path]) -> dict[Path, list[Path]]:
 
 
 @contextmanager
-def staged(path: str | Path) -> Iterator[Path]:
+def atomic_output(path: str | Path) -> Iterator[Path]:
     """Yield a scratch path for a file or folder, and move it to `path` once the block succeeds.
 
     What it replaces passes on its permissions, and its owner and group as far as that is allowed.

@@ -46,7 +46,9 @@ def _quotas(membership: Path, root: Path) -> list[int]:
     return quotas
 
 
-def spread(job: Callable[[A], T], items: Iterable[A], workers: int) -> Generator[T, None, None]:
+def process_map(
+    job: Callable[[A], T], items: Iterable[A], workers: int
+) -> Generator[T, None, None]:
     """The job's result for each item, in order.
 
     Workers are spawned, so a script that calls this needs the usual `if __name__ == "__main__":`.
@@ -59,7 +61,7 @@ def spread(job: Callable[[A], T], items: Iterable[A], workers: int) -> Generator
         (stored := Path(folder, "job")).write_bytes(pickle.dumps(job))
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (stored,))
         try:
-            yield from map_ahead(pool, workers, _run, items)
+            yield from bounded_map(pool, workers, _run, items)
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -89,7 +91,7 @@ def _run(item: Any) -> Any:
 _AHEAD = 2  # items for each worker
 
 
-def map_ahead(
+def bounded_map(
     pool: Executor, workers: int, function: Callable[[A], T], items: Iterable[A]
 ) -> Iterator[T]:
     """The results in order. Memory stays flat, and two such maps take turns in one pool."""

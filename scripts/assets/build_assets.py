@@ -32,7 +32,7 @@ from kerasocr.data_gen.handwriting.tracing import trace
 from kerasocr.data_gen.maps.faces import CAP, Face, Glyph, save_faces
 from kerasocr.data_gen.maps.text import ALPHABET
 from kerasocr.data_gen.packs import ASSETS, pack_lines, save_pack
-from kerasocr.data_gen.rng import Dice
+from kerasocr.data_gen.rng import Rng
 from kerasocr.text import normalise
 
 LEVEL_1 = 2965  # kanji
@@ -200,21 +200,21 @@ def typefaces(cache: Path) -> None:
 
 def engraved_figures(cache: Path) -> None:
     """Sets of figures, each with its own forms, slant, width and weight."""
-    dice, forms, faces = Dice(np.random.default_rng(0)), _drawn_forms("engraved_figures.txt"), []
+    random, forms, faces = Rng(np.random.default_rng(0)), _drawn_forms("engraved_figures.txt"), []
     for i in range(400):
-        slant = dice.uniform(0.15, 0.55) if dice.chance(0.7) else 0
-        shape = np.array([(dice.uniform(0.8, 1.3), 0), (-slant, 1)])
-        shade = dice.uniform(0.5, 1.3)
+        slant = random.uniform(0.15, 0.55) if random.chance(0.7) else 0
+        shape = np.array([(random.uniform(0.8, 1.3), 0), (-slant, 1)])
+        shade = random.uniform(0.5, 1.3)
         nib = (
-            shade * dice.uniform(0.25, 0.9),
+            shade * random.uniform(0.25, 0.9),
             shade,
-            dice.choice((0, 0.9, 1.2)) * shade,
-            dice.choice((0, 1)),
+            random.choice((0, 0.9, 1.2)) * shade,
+            random.choice((0, 1)),
         )
         glyphs = {}
         for figure, choices in forms.items():
-            warp = dice.uniform(0.85, 1.15), dice.uniform(0.94, 1.06)
-            strokes = [stroke @ shape * warp for stroke in dice.choice(choices)]
+            warp = random.uniform(0.85, 1.15), random.uniform(0.94, 1.06)
+            strokes = [stroke @ shape * warp for stroke in random.choice(choices)]
             ink = _pointed_pen(strokes, *nib)
             glyphs[figure] = Glyph(ink, 0, -len(ink), round(ink.shape[1] - 0.6 * slant * CAP + 4))
         faces.append(Face(f"engraved figures {i}", glyphs))

@@ -9,7 +9,7 @@ from kerasocr import Reader, images
 from kerasocr.data_gen.handwriting import form_text
 from kerasocr.data_gen.handwriting.alphabet import KANJI
 from kerasocr.data_gen.handwriting.lines import HandwrittenLines
-from kerasocr.data_gen.rng import Dice
+from kerasocr.data_gen.rng import Rng
 from kerasocr.evaluation.metrics import score
 from kerasocr.labels import read_labels
 from kerasocr.pipelines.crop import read_crop
@@ -68,16 +68,16 @@ def scenes(_: Bench) -> None:
 def form_fields(_: Bench) -> None:
     lines = HandwrittenLines()
     readers = [Reader("handwriting", greedy=greedy) for greedy in (True, False)]
-    kinds: dict[str, Callable[[Dice], str]] = {
+    kinds: dict[str, Callable[[Rng], str]] = {
         "Phone numbers": form_text.phone_number,
         "Codes": form_text.code,
         "Names": lines.text.fields.name,
-        "Random kanji": lambda dice: "".join(dice.choices(KANJI[:2965], k=4)),
+        "Random kanji": lambda random: "".join(random.choices(KANJI[:2965], k=4)),
     }
     head("LER on 1,000 of", "greedy", "beam search")
     for name, kind in kinds.items():
-        dice = Dice(np.random.default_rng(SEED))
-        crops = [lines.render(dice, kind(dice)) for _ in range(1000)]
+        random = Rng(np.random.default_rng(SEED))
+        crops = [lines.render(random, kind(random)) for _ in range(1000)]
         pairs = (
             [(c.text, reader.read(c.image, crop=True).text) for c in crops] for reader in readers
         )

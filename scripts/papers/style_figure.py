@@ -22,14 +22,14 @@ UNSEEN_SEED = 1 << 40
 def compare(args: argparse.Namespace) -> None:
     import keras
 
-    from kerasocr.data_gen.style.losses import Critic
+    from kerasocr.data_gen.style.losses import PerceptualLoss
     from kerasocr.data_gen.style.optimisation import optimise, overlay, role_weights
     from kerasocr.data_gen.style.painter import Style
     from kerasocr.training.style import WordLayers
 
     crops = style_crops(args.maps, CROPS, np.random.default_rng(0))
-    critic, style, rng = (
-        Critic(args.vgg19),
+    perceptual_loss, style, rng = (
+        PerceptualLoss(args.vgg19),
         Style.load(args.style),
         np.random.default_rng(UNSEEN_SEED),
     )
@@ -37,15 +37,19 @@ def compare(args: argparse.Namespace) -> None:
     chosen = np.append(chosen.astype(int), len(crops) - 1 - 7 * np.arange(SHOWN))
     given = WordLayers(MapWords(), args.words, WIDTH)(rng)._replace(crops=chosen)
 
-    optimised, slow = timed(lambda: optimise(critic, given.images, crops[chosen]), repeats=1)
-    slow -= timed(lambda: optimise(critic, given.images, crops[chosen], 1), 1)[1]  # setting up
+    optimised, slow = timed(
+        lambda: optimise(perceptual_loss, given.images, crops[chosen]), repeats=1
+    )
+    slow -= timed(lambda: optimise(perceptual_loss, given.images, crops[chosen], 1), 1)[
+        1
+    ]  # setting up
     painted, fast = timed(lambda: np.asarray(style.paint_layers(given)), repeats=20)
     print(f"words a second: {args.words / slow:.2f} optimised, {args.words / fast:.0f} painted")
 
-    grams = [keras.ops.tile(gram, (2, 1, 1)) for gram in critic.describe(crops[chosen])[1]]
-    content, weights = critic.describe(given.images)[0], role_weights(args.words)
+    grams = [keras.ops.tile(gram, (2, 1, 1)) for gram in perceptual_loss.describe(crops[chosen])[1]]
+    content, weights = perceptual_loss.describe(given.images)[0], role_weights(args.words)
     before, best, ours = (
-        np.asarray(critic.loss(images, content, grams, weights)).reshape(2, -1)
+        np.asarray(perceptual_loss.loss(images, content, grams, weights)).reshape(2, -1)
         for images in (given.images, optimised, painted)
     )
     for name, part in (("text", 0), ("background", 1), ("both", slice(None))):

@@ -18,7 +18,7 @@ import numpy as np
 from kerasocr import Reader, images
 from kerasocr.geometry.bands import Band
 from kerasocr.geometry.neighbours import alike, chains, close_pairs, step_between
-from kerasocr.pipelines.context import Spotter
+from kerasocr.pipelines.context import ReadContext
 from kerasocr.pipelines.sheet.merge import WORD_MARGINS
 
 SCALES = (0.35, 0.5, 0.7, 1, 1.4, 2)
@@ -33,14 +33,14 @@ class Sighting(NamedTuple):
 
 def sightings(reader: Reader, scan: Path) -> Iterator[Sighting]:
     """Every region at every scale, read in the direction that reads better."""
-    spotter = Spotter(images.load(scan), reader._detector, reader._recogniser, map)
+    context = ReadContext(images.load(scan), reader._detector, reader._recogniser, map)
     for scale in SCALES:
-        for region in spotter.detector.predict(spotter.image, scale, map).regions(-1.0):
+        for region in context.detector.predict(context.image, scale, map).regions(-1.0):
             if region.score < 0.4 or region.band.height * scale > 64:
                 continue
             ways = []
             for band in (region.band, region.band.reversed()):
-                reading = spotter.read(band, WORD_MARGINS)
+                reading = context.read(band, WORD_MARGINS)
                 ways.append(Sighting(band, scale, reading.text, reading.confidence))
                 if len(reading.text) > 3 and reading.confidence > 0.9:
                     break

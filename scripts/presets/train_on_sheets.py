@@ -14,11 +14,11 @@ import numpy as np
 from kerasocr import images
 from kerasocr.bundle import Bundle
 from kerasocr.cli.options import import_keras
-from kerasocr.data_gen.augment import RealCrops, Variation
+from kerasocr.data_gen.augment import AugmentationRanges, RealCrops
 from kerasocr.data_gen.augment_scenes import RealScenes
 from kerasocr.data_gen.maps.sheets import MapSheets
 from kerasocr.data_gen.maps.words import MapWords
-from kerasocr.data_gen.samples import Crop, Mark, Scene
+from kerasocr.data_gen.samples import Crop, Scene, TextInstance
 from kerasocr.geometry.bands import Band, to_points
 from kerasocr.labels import load_examples, read_source
 from kerasocr.training.job import Job
@@ -48,9 +48,9 @@ def band_of(outline: tuple) -> Band:
 def scenes(labels: Path) -> list[Scene]:
     found = []
     for sheet in read_source(labels, "word"):
-        groups: dict[int, list[Mark]] = {}
+        groups: dict[int, list[TextInstance]] = {}
         for word in (word for word in sheet.regions if not word.ignored):
-            groups.setdefault(word.group, []).append(Mark(word.text, band_of(word.outline)))
+            groups.setdefault(word.group, []).append(TextInstance(word.text, band_of(word.outline)))
         doubtful = [band_of(word.outline) for word in sheet.regions if word.ignored]
         found.append(Scene(images.load(sheet.image), list(groups.values()), doubtful))
     return found
@@ -61,7 +61,7 @@ if __name__ == "__main__":
     words = MapWords(word_lists=[Path(word_list)])
     if name == "maps":
         crops = [Crop(e.image, e.text) for e in load_examples([Path(labels)], "word")]
-        sources = words, RealCrops(crops, 32, Variation(coarse=(0.22, 0.8)))
+        sources = words, RealCrops(crops, 32, AugmentationRanges(coarse=(0.22, 0.8)))
     else:
         sources = MapSheets(words, 256), RealScenes(scenes(Path(labels)), 256)
     import_keras()

@@ -15,7 +15,7 @@ from PIL import Image
 from kerasocr import Item, Page, formats
 from kerasocr.cli import main
 from kerasocr.evaluation import scenes
-from kerasocr.labels import Region, distinct, load_examples, read_source
+from kerasocr.labels import Annotation, distinct, load_examples, read_source
 from kerasocr.labels.records import box_outline
 
 PERFECT = {"find F": "100.00%", "read F": "100.00%", "end-to-end F": "100.00%"}
@@ -169,7 +169,7 @@ def test_end_to_end_f_is_stricter_than_read_f():
         return box_outline(x, 0, x + 10, 5)
 
     texts = {0: "Lake", 20: "Erie", 40: "Ohio", 60: "cut", 80: "off"}
-    truths = [Region(box(x), text, text, x, ignored=x > 50) for x, text in texts.items()]
+    truths = [Annotation(box(x), text, text, x, ignored=x > 50) for x, text in texts.items()]
     # Right; in the wrong case; with an IoU of 0.43; matching an ignored word; only touching one.
     readings = {1: "Lake", 20: "ERIE", 44: "Ohio", 60: "c", 84: "o"}
     items = [Item(text, 1, box(x), group=x) for x, text in readings.items()]

@@ -19,7 +19,7 @@ from kerasocr.data_gen.handwriting.text import JapaneseText
 from kerasocr.data_gen.maps.faces import CAP, Face
 from kerasocr.data_gen.maps.text import ALPHABET, MapText
 from kerasocr.data_gen.packs import load_pack, save_pack
-from kerasocr.data_gen.rng import Dice
+from kerasocr.data_gen.rng import Rng
 from kerasocr.training.recipes import MAPS
 
 CROSS = [[[0, 50], [100, 50]], [[50, 0], [50, 100]]]
@@ -45,8 +45,8 @@ def font_of_crosses(path, characters):
 
 
 @pytest.fixture
-def dice():
-    return Dice(np.random.default_rng(0))
+def random():
+    return Rng(np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(
@@ -61,9 +61,9 @@ def test_a_seed_fixes_a_sample_and_labels_stay_in_the_alphabet(request, name, kn
         assert set(first.text) <= set(known)
 
 
-def test_every_character_can_be_drawn(words, lines, dice):
+def test_every_character_can_be_drawn(words, lines, random):
     assert [c for c in alphabet.ALPHABET if c not in lines.database] == []
-    assert all(c in words.type_case.choose(dice, c).glyphs for c in ALPHABET.replace(" ", ""))
+    assert all(c in words.font_sampler.choose(random, c).glyphs for c in ALPHABET.replace(" ", ""))
 
 
 def test_the_alphabet_has_both_jis_levels_and_name_variants():
@@ -85,18 +85,18 @@ def test_a_font_without_the_needed_glyphs_is_refused_by_name(tmp_path):
         read_writers([path])
 
 
-def test_a_word_list_is_used_and_its_misfits_are_counted(tmp_path, dice):
+def test_a_word_list_is_used_and_its_misfits_are_counted(tmp_path, random):
     (path := tmp_path / "names.txt").write_text("Zzyzxville\nМосква\n")
     text = MapText([path])
     assert text.skipped == 1
-    assert "Zzyzxville" in {text(dice) for _ in range(50)}
+    assert "Zzyzxville" in {text(random) for _ in range(50)}
 
 
-def test_corpus_characters_outside_the_alphabet_are_counted(tmp_path, dice):
+def test_corpus_characters_outside_the_alphabet_are_counted(tmp_path, random):
     (path := tmp_path / "corpus.txt").write_text("今日は🙂晴れ🙂です\n")
     text = JapaneseText([path], alphabet.ALPHABET)
     assert text.skipped == {"🙂": 2}
-    assert "晴れ" in {text(dice, 8) for _ in range(200)}
+    assert "晴れ" in {text(random, 8) for _ in range(200)}
 
 
 def cross_sources(folder):
@@ -177,10 +177,10 @@ def test_the_patterns_command_writes_a_weighted_pack(cli, tmp_path):
 
 
 @pytest.mark.parametrize(("vertical", "side"), [(False, 1), (True, -1)])
-def test_a_stop_stands_low_in_a_line_and_right_in_a_column(lines, dice, vertical, side):
-    hand = Hand.choose(dice, PAPER.distortion)
+def test_a_stop_stands_low_in_a_line_and_right_in_a_column(lines, random, vertical, side):
+    hand = Hand.choose(random, PAPER.distortion)
     places = [
-        write(dice, "。", lines.database, hand, PAPER.distortion, vertical).points.imag.mean()
+        write(random, "。", lines.database, hand, PAPER.distortion, vertical).points.imag.mean()
         for _ in range(20)
     ]
     assert side * np.mean(places) > 0.2

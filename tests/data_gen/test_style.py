@@ -36,24 +36,26 @@ def weights(tmp_path_factory):
 
 def test_layers_without_weights_are_refused(tmp_path):
     with pytest.raises(InputError, match="lacks weights"):
-        losses.Critic(save_vgg(tmp_path / "short.h5", "block2_conv2"))
+        losses.PerceptualLoss(save_vgg(tmp_path / "short.h5", "block2_conv2"))
     (tmp_path / "text.h5").write_text("not weights")
     with pytest.raises(InputError, match="not VGG19's weights"):
-        losses.Critic(tmp_path / "text.h5")
+        losses.PerceptualLoss(tmp_path / "text.h5")
 
 
 def test_the_optimisation_lowers_each_layers_loss(weights, words):
-    critic, rng = losses.Critic(weights), np.random.default_rng(0)
+    perceptual_loss, rng = losses.PerceptualLoss(weights), np.random.default_rng(0)
     layers, stripes = (
         WordLayers(words, 1, 32)(rng).images,
         np.tile([40, 220], (1, 32, 16))[..., None],
     )
-    content, grams = critic.describe(layers)[0], critic.describe(stripes)[1]
+    content, grams = perceptual_loss.describe(layers)[0], perceptual_loss.describe(stripes)[1]
     before, after = (
         np.asarray(
-            critic.loss(images, content, grams, np.array([(100, 200), (20, 1000)], "float32"))
+            perceptual_loss.loss(
+                images, content, grams, np.array([(100, 200), (20, 1000)], "float32")
+            )
         )
-        for images in (layers, optimisation.optimise(critic, layers, stripes, steps=20))
+        for images in (layers, optimisation.optimise(perceptual_loss, layers, stripes, steps=20))
     )
     assert (after < before).all()
 

@@ -51,7 +51,7 @@ def test_every_reading_matches_brute_force(seed):
     hypotheses = Decoder(ABC, EXACT).decode(logits, n_best=1000)
     assert [h.text for h in hypotheses] == sorted(expected, key=expected.get, reverse=True)
     for h in hypotheses:
-        assert math.exp(h.acoustic) == pytest.approx(expected[h.text])
+        assert math.exp(h.ctc_log_prob) == pytest.approx(expected[h.text])
         assert h.posterior == pytest.approx(expected[h.text])
         assert len(h.frames) == len(h.character_confidences) == len(h.text)
         assert list(h.frames) == sorted(set(h.frames))
@@ -63,12 +63,12 @@ def test_combined_scores_match_brute_force(end_weight):
     settings = replace(EXACT, lm_weight=0.8, length_bonus=0.7, lm_floor=-2.5, end_weight=end_weight)
 
     def log_prior(text):
-        total, anchored, adrift = 0, ngram.start, NGram.EMPTY
+        total, with_bos, without_bos = 0, ngram.start, NGram.EMPTY
         for character in text:
-            a, anchored = ngram.step(anchored, character)
-            b, adrift = ngram.step(adrift, character)
+            a, with_bos = ngram.step(with_bos, character)
+            b, without_bos = ngram.step(without_bos, character)
             total += 0.8 * max(end_weight * a + (1 - end_weight) * b, -2.5) + 0.7
-        total += 0.8 * end_weight * max(ngram.end(anchored), -2.5) if text else 0
+        total += 0.8 * end_weight * max(ngram.end(with_bos), -2.5) if text else 0
         return total + settings.lexicon_bonus * (text == "abca")
 
     logits = random_logits(7)
@@ -85,7 +85,7 @@ def test_pruned_int8_decoding_matches_brute_force(seed):
     expected = brute_force(logits * 0.15)
     best = Decoder(ABC, DEFAULT).decode(logits, scale=0.15)[0]
     assert best.text == max(expected, key=expected.get)
-    assert math.exp(best.acoustic) == pytest.approx(expected[best.text], abs=2e-3)
+    assert math.exp(best.ctc_log_prob) == pytest.approx(expected[best.text], abs=2e-3)
 
 
 def test_greedy_takes_the_best_path_and_search_the_best_text():
@@ -109,7 +109,7 @@ def test_blank_crops_give_no_text(frames):
 
 def test_a_long_flat_output_neither_underflows_nor_explodes():
     best = read(np.zeros((400, WIDE.classes), np.int8), replace(DEFAULT, max_candidates=4))
-    assert -math.inf < best.acoustic < -750
+    assert -math.inf < best.ctc_log_prob < -750
     assert 0 < best.posterior <= 1
 
 
@@ -125,13 +125,13 @@ def test_a_charset_forces_characters_without_feigning_confidence():
     best = read(spell("1", {"O": 0.999, "0": 0.001}), charset="digits")
     assert best.text == "10"
     assert best.character_confidences == pytest.approx((1, 0.001), rel=1e-3)
-    assert math.exp(best.acoustic) == pytest.approx(0.001, rel=1e-3)
+    assert math.exp(best.ctc_log_prob) == pytest.approx(0.001, rel=1e-3)
 
 
 def test_a_charset_reaches_classes_far_below_the_peak():
     logits = np.array([[-128, 127, -100, -120]], np.int8)
     best = Decoder(ABC, DEFAULT, charset="bc").decode(logits, scale=0.5)[0]
-    assert (best.text, best.acoustic) == ("b", pytest.approx(-113.5))
+    assert (best.text, best.ctc_log_prob) == ("b", pytest.approx(-113.5))
 
 
 def test_charset_names_and_literals():

@@ -4,7 +4,7 @@ import pytest
 
 from kerasocr import Item
 from kerasocr.evaluation import scenes
-from kerasocr.labels import Region
+from kerasocr.labels import Annotation
 
 
 def test_scene_scores_match_a_worked_example():
@@ -12,7 +12,7 @@ def test_scene_scores_match_a_worked_example():
         return ((x, 0), (x + 10, 0), (x + 10, 5), (x, 5))
 
     truths = [
-        Region(box(x), text, text, group, ignored=ignored)
+        Annotation(box(x), text, text, group, ignored=ignored)
         for x, text, group, ignored in [
             (0, "Lake", 0, False),
             (20, "Erie", 0, False),

@@ -18,8 +18,8 @@ from kerasocr.text import Alphabet
 CORPUS = ["abba", "cab", "dab", "a cad", "baa", "abc", "add", "dad z"] * 3
 
 
-@pytest.mark.parametrize("anchored", [True, False])
-def test_terms_add_up_to_the_backed_off_probability(maps, anchored):
+@pytest.mark.parametrize("with_bos", [True, False])
+def test_terms_add_up_to_the_backed_off_probability(maps, with_bos):
     """The preset's n-gram is pruned, so some n-grams lack their suffixes."""
     ngram, alphabet = maps.bundle.ngram(), Alphabet(maps.bundle.recogniser.alphabet + "語")
     graph = GraphNGram(ngram, alphabet)
@@ -27,7 +27,7 @@ def test_terms_add_up_to_the_backed_off_probability(maps, anchored):
     texts = ["Bo語ston", "xqzzyQ", *(ngram.sample(rng, 12) for _ in range(50))]
     rows, expected = [], []
     for text in (text for text in texts if set(text) <= set(alphabet.characters)):
-        state, row = ngram.start if anchored else ngram.EMPTY, [graph.start] + [0] * graph.order
+        state, row = ngram.start if with_bos else ngram.EMPTY, [graph.start] + [0] * graph.order
         for character in text:
             log_prob, state = ngram.step(state, character)
             row = alphabet.encode(character) + row[:-1]
@@ -35,7 +35,7 @@ def test_terms_add_up_to_the_backed_off_probability(maps, anchored):
             expected.append(log_prob)
         rows.append([graph.end, *row[:-1]])
         expected.append(ngram.end(state))
-    np.testing.assert_allclose(graph.log_probs(np.array(rows), anchored), expected, atol=1e-4)
+    np.testing.assert_allclose(graph.log_probs(np.array(rows), with_bos), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(

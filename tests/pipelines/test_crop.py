@@ -3,7 +3,7 @@ import pytest
 
 from kerasocr import InputError, Reader
 from kerasocr.data_gen.handwriting import form_text
-from kerasocr.data_gen.rng import Dice
+from kerasocr.data_gen.rng import Rng
 from kerasocr.evaluation.metrics import score
 
 
@@ -33,9 +33,10 @@ def test_a_charset_limits_the_reading(write):
 
 
 def test_the_ngram_does_no_harm_to_numbers_and_codes(handwriting, lines):
-    dice = Dice(np.random.default_rng(1))
+    random = Rng(np.random.default_rng(1))
     crops = [
-        lines.render(dice, kind(dice)) for kind in (form_text.phone_number, form_text.code) * 100
+        lines.render(random, kind(random))
+        for kind in (form_text.phone_number, form_text.code) * 100
     ]
     beam, greedy = (
         score([(crop.text, reader.read(crop.image, crop=True).text) for crop in crops], "line")

@@ -4,14 +4,14 @@ import stat
 import pytest
 
 from kerasocr.utils import parallel
-from kerasocr.utils.files import side_files, staged
+from kerasocr.utils.files import atomic_output, side_files
 
 
 @pytest.mark.parametrize("mode", [0o600, 0o664])
 def test_rewriting_keeps_the_permissions(mode, tmp_path):
     (path := tmp_path / "names.csv").touch()
     path.chmod(mode)
-    with staged(path) as scratch:
+    with atomic_output(path) as scratch:
         scratch.write_text("new")
     assert (path.read_text(), stat.S_IMODE(path.stat().st_mode)) == ("new", mode)
 

@@ -10,10 +10,10 @@ import numpy as np
 from kerasocr.geometry.bands import Band, bridge
 from kerasocr.geometry.neighbours import alike, chains, close_pairs, step_between
 from kerasocr.geometry.rectify import Margins
-from kerasocr.inference.detector_maps import Maps, Region
-from kerasocr.inference.recogniser import Reading, merit
-from kerasocr.pipelines.context import Spot, Spotter
-from kerasocr.pipelines.sheet.merge import WORD_MARGINS, join_spaced, join_touching
+from kerasocr.inference.detector_maps import Detection, DetectorMaps
+from kerasocr.inference.recogniser import Reading, evidence
+from kerasocr.pipelines.context import Candidate, ReadContext
+from kerasocr.pipelines.sheet.merge import WORD_MARGINS, merge_spaced, merge_touching
 from kerasocr.results import Item
 
 # Each scale of the image, and the capital heights in pixels that are taken from it.
@@ -41,49 +41,53 @@ _WORD_BREAK = re.compile(
 )
 
 
-def read_sheet(spotter: Spotter) -> list[Item]:
-    levels = [spotter.detector.predict(spotter.image, scale, spotter.map) for scale in _LEVELS]
+def read_sheet(context: ReadContext) -> list[Item]:
+    levels = [context.detector.predict(context.image, scale, context.map) for scale in _LEVELS]
     regions = (
         region
         for maps, (lowest, highest) in zip(levels, _LEVELS.values(), strict=True)
         for region in maps.regions()
         if lowest <= region.band.height <= highest and region.score > _MIN_SCORE
     )
-    spots = _without_repeats(list(spotter.each(partial(_read_region, spotter), regions)))
-    spots = join_spaced(spotter, join_touching(spotter, spots))
-    spots = list(filter(_may_be_text, spotter.each(partial(_split, spotter), spots)))
-    labels = [label for label in _link(spots, levels) if any(map(_is_text, label))]
+    candidates = _without_repeats(list(context.each(partial(_read_region, context), regions)))
+    candidates = merge_spaced(context, merge_touching(context, candidates))
+    candidates = list(filter(_may_be_text, context.each(partial(_split, context), candidates)))
+    labels = [label for label in _link(candidates, levels) if any(map(_is_text, label))]
     labels.sort(key=lambda label: label[0].band.middle.imag)
-    return [spotter.item(spot, _OUTLINE, i) for i, label in enumerate(labels) for spot in label]
+    return [
+        context.item(candidate, _OUTLINE, i)
+        for i, label in enumerate(labels)
+        for candidate in label
+    ]
 
 
-def _read_region(spotter: Spotter, region: Region) -> list[Spot]:
+def _read_region(context: ReadContext, region: Detection) -> list[Candidate]:
     """Read the other way too, unless the detector is sure that the word runs to the right."""
     band = region.band
-    if region.sureness < _SURE_DIRECTION and band.direction.real < -0.3:
+    if region.direction_confidence < _SURE_DIRECTION and band.direction.real < -0.3:
         band = band.reversed()
-    reading = spotter.read(band, WORD_MARGINS)
-    doubtful = region.sureness < _SURE_DIRECTION or band.direction.real < 0.3
+    reading = context.read(band, WORD_MARGINS)
+    doubtful = region.direction_confidence < _SURE_DIRECTION or band.direction.real < 0.3
     missed = not reading.text and region.score > 0.85 and band.length > 2.5 * band.height
     if missed or (doubtful and (not reading.text or reading.confidence < 0.95)):
-        other = spotter.read(band.reversed(), WORD_MARGINS)
-        if merit(other) > merit(reading) + 0.4 * (1 + band.direction.real):
+        other = context.read(band.reversed(), WORD_MARGINS)
+        if evidence(other) > evidence(reading) + 0.4 * (1 + band.direction.real):
             band, reading = band.reversed(), other
-    return [Spot(band, reading, region.score)] if reading.text else []
+    return [Candidate(band, reading, region.score)] if reading.text else []
 
 
-def _split(spotter: Spotter, spot: Spot) -> list[Spot]:
+def _split(context: ReadContext, candidate: Candidate) -> list[Candidate]:
     """Part words that were found as one."""
-    band, breaks = spot.band, _breaks(spot.reading)
+    band, breaks = candidate.band, _breaks(candidate.reading)
     if not breaks:
-        return [spot]
+        return [candidate]
     margin = WORD_MARGINS.beyond * band.height
-    places = [place * (band.length + 2 * margin) - margin for place in spot.reading.places]
+    places = [place * (band.length + 2 * margin) - margin for place in candidate.reading.places]
     cuts = [(places[start - 1] + places[end]) / 2 for start, end in breaks]
     starts = [0, *(cut + margin / 2 for cut in cuts)]
     stops = [*(cut - margin / 2 for cut in cuts), band.length]
     parts = [band.part(a, b) for a, b in zip(starts, stops, strict=True) if a < b]
-    return [Spot(part, spotter.read(part, WORD_MARGINS), spot.score) for part in parts]
+    return [Candidate(part, context.read(part, WORD_MARGINS), candidate.score) for part in parts]
 
 
 def _breaks(reading: Reading) -> list[tuple[int, int]]:
@@ -98,9 +102,9 @@ def _breaks(reading: Reading) -> list[tuple[int, int]]:
     ]
 
 
-def _without_repeats(spots: list[Spot]) -> list[Spot]:
+def _without_repeats(candidates: list[Candidate]) -> list[Candidate]:
     """Where both scales saw one word, keep it whole or in its pieces, whichever reads better."""
-    bands = [spot.band for spot in spots]
+    bands = [candidate.band for candidate in candidates]
     middles, reaches = [b.middle for b in bands], [(b.length + b.height) / 2 for b in bands]
     covered: dict[int, set[int]] = {}
     for i, j in close_pairs(middles, middles, reaches):
@@ -109,9 +113,11 @@ def _without_repeats(spots: list[Spot]) -> list[Spot]:
     beaten: set[int] = set()
     for i in sorted(covered, key=lambda i: -bands[i].length):
         if i not in beaten and (pieces := covered[i] - beaten):
-            whole = merit(spots[i].reading) > sum(merit(spots[j].reading) for j in pieces)
+            whole = evidence(candidates[i].reading) > sum(
+                evidence(candidates[j].reading) for j in pieces
+            )
             beaten |= pieces if whole else {i}
-    return [spot for i, spot in enumerate(spots) if i not in beaten]
+    return [candidate for i, candidate in enumerate(candidates) if i not in beaten]
 
 
 def _covers(first: Band, second: Band) -> bool:
@@ -120,24 +126,24 @@ def _covers(first: Band, second: Band) -> bool:
     return all(cv2.pointPolygonTest(outline, (p.real, p.imag), False) >= 0 for p in probes)
 
 
-def _letters(spot: Spot) -> int:
-    return sum(character.isalnum() or character == "&" for character in spot.reading.text)
+def _letters(candidate: Candidate) -> int:
+    return sum(character.isalnum() or character == "&" for character in candidate.reading.text)
 
 
-def _may_be_text(spot: Spot) -> bool:
-    return _letters(spot) > 0 and merit(spot.reading) > 0
+def _may_be_text(candidate: Candidate) -> bool:
+    return _letters(candidate) > 0 and evidence(candidate.reading) > 0
 
 
-def _is_text(spot: Spot) -> bool:
+def _is_text(candidate: Candidate) -> bool:
     """Whether a word is believable by itself. One such word vouches for the rest of its label."""
-    letters = _letters(spot)
+    letters = _letters(candidate)
     if letters > len(_MIN_BELIEF):  # a long word with one doubtful letter is still worth having
-        return merit(spot.reading) > _MIN_MERIT * letters
-    return spot.reading.confidence * spot.score > _MIN_BELIEF[letters - 1]
+        return evidence(candidate.reading) > _MIN_MERIT * letters
+    return candidate.reading.confidence * candidate.score > _MIN_BELIEF[letters - 1]
 
 
-def _link(spots: list[Spot], levels: list[Maps]) -> list[list[Spot]]:
-    bands = [spot.band for spot in spots]
+def _link(candidates: list[Candidate], levels: list[DetectorMaps]) -> list[list[Candidate]]:
+    bands = [candidate.band for candidate in candidates]
     ends, starts = [band.centre[-1] for band in bands], [band.centre[0] for band in bands]
     middles = [band.middle for band in bands]
     beside = close_pairs(ends, starts, [5 * band.height for band in bands])
@@ -147,10 +153,10 @@ def _link(spots: list[Spot], levels: list[Maps]) -> list[list[Spot]]:
         for i, j in {*beside, *below}
         if (strength := _link_strength(bands[i], bands[j], levels)) > _MIN_LINK
     ]
-    return [[spots[i] for i in chain] for chain in chains(len(spots), links)]
+    return [[candidates[i] for i in chain] for chain in chains(len(candidates), links)]
 
 
-def _link_strength(first: Band, second: Band, levels: list[Maps]) -> float:
+def _link_strength(first: Band, second: Band, levels: list[DetectorMaps]) -> float:
     """The detector's say, if the second word is in line with the first or just below it."""
     if not alike(first, second, 1.25):
         return 0

@@ -6,7 +6,7 @@ import pytest
 from kerasocr.data_gen.handwriting.habits import Habits
 from kerasocr.data_gen.handwriting.hand import Hand, write
 from kerasocr.data_gen.handwriting.styles import STYLES, HabitRanges
-from kerasocr.data_gen.rng import Dice
+from kerasocr.data_gen.rng import Rng
 
 EXACT = STYLES["none"].distortion
 STEADY = HabitRanges(
@@ -22,7 +22,7 @@ STEADY = HabitRanges(
 
 
 def seeded(seed=0):
-    return Dice(np.random.default_rng(seed))
+    return Rng(np.random.default_rng(seed))
 
 
 @pytest.fixture
@@ -30,10 +30,10 @@ def path_of(lines):
     """The path of a text in KanjiVG's own shapes, changed only by the given habits."""
 
     def path_of(text, ranges=STEADY, **habits):
-        database, dice = lines.database, seeded()
+        database, random = lines.database, seeded()
         writers = {database.script(character): database.writers[0] for character in text}
-        hand = replace(Hand.choose(dice, EXACT), writers=writers, habits=Habits(ranges, **habits))
-        return write(dice, text, database, hand, EXACT, vertical=False)
+        hand = replace(Hand.choose(random, EXACT), writers=writers, habits=Habits(ranges, **habits))
+        return write(random, text, database, hand, EXACT, vertical=False)
 
     return path_of
 
@@ -55,8 +55,8 @@ def test_the_parts_of_a_kanji_add_up_to_its_strokes(lines):
 def test_a_short_radical_reaches_every_kanji_that_has_it(lines):
     ranges = replace(STEADY, composing=(1, 1), short_radical_chance=1)
     for seed in range(5):
-        habits, dice = Habits(ranges, haste=1), seeded(seed)
-        first, *others = (habits.form(dice, lines.database, kanji) for kanji in "記計訓")
+        habits, random = Habits(ranges, haste=1), seeded(seed)
+        first, *others = (habits.form(random, lines.database, kanji) for kanji in "記計訓")
         assert first[:, 2].sum() < 10  # the strokes of 記 in full
         for other in others:  # every form of 言 has at least six points, stretched to its box
             assert np.corrcoef(first[:6, 0], other[:6, 0])[0, 1] == pytest.approx(1)
