@@ -18,10 +18,10 @@ from kerasocr.export.samples import Samples
 from kerasocr.inference import channels
 from kerasocr.inference.backends import open_network
 from kerasocr.inference.recogniser import Reading
+from kerasocr.models import loading
 from kerasocr.pipelines.crop import read_crop
 from kerasocr.preprocess import Grey
 from kerasocr.reader import Reader
-from kerasocr.training import networks
 
 CROPS, TILES = 200, 8
 # The most drift that passes, in float and in int8. The served text also resizes by other code.
@@ -50,7 +50,7 @@ def check(source: Bundle, export: Bundle, options: Options, samples: Samples) ->
         stated = LIMITS[name][options.precision == "int8"]
         return stated if options.max_drift is None else options.max_drift
 
-    crops, original = samples.crops(CROPS), networks.float_recogniser(source)
+    crops, original = samples.crops(CROPS), loading.float_recogniser(source)
     expected, keras_time = _timed(lambda crop: read_crop(original, crop), crops)
     _refuse_blank(options, options.crops, any(reading.text for reading in expected))
     for name, read in _readers(export, options):
@@ -60,7 +60,7 @@ def check(source: Bundle, export: Bundle, options: Options, samples: Samples) ->
         yield Result(name, len(crops), export_time, keras_time, same, drift, limit(name))
 
     if export.detector:
-        tiles, model = samples.tiles(TILES), networks.load(source, "detector")
+        tiles, model = samples.tiles(TILES), loading.load(source, "detector")
         network = open_network(export.network("detector"), "detector")
         expected, keras_time = _timed(
             lambda tile: model.predict_on_batch(tile[None, :, :, None].astype(np.float32))[0], tiles

@@ -17,7 +17,7 @@ from kerasocr.export.report import description, report
 from kerasocr.export.samples import Samples
 from kerasocr.export.savedmodel import write_saved_model
 from kerasocr.export.tflite import convert_float, convert_int8
-from kerasocr.training import networks
+from kerasocr.models import loading
 from kerasocr.utils.files import atomic_output, require_new
 from kerasocr.utils.redaction import redact_text
 
@@ -81,8 +81,8 @@ def _target(output: Path, options: Options) -> Path:
 def _write_networks(source: Bundle, exported: Bundle, options: Options, samples: Samples) -> None:
     parts: list[Part] = ["recogniser", "detector"] if exported.detector else ["recogniser"]
     padded = options.format == "onnx" or options.width is not None  # a batch, or a short crop
-    with networks.precision("float32"):
-        models = {part: networks.load(source, part, gaps=padded) for part in parts}
+    with loading.precision("float32"):
+        models = {part: loading.load(source, part, gaps=padded) for part in parts}
     if options.format == "savedmodel":
         write_saved_model(source, models, exported.path)
         return

@@ -7,11 +7,15 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from kerasocr.config import DetectorConfig, RecogniserConfig
+from kerasocr.config.page import PageSettings
+from kerasocr.config.sheet import SheetSettings
+from kerasocr.config.stored import restore_settings
 from kerasocr.decoding import Calibration, DecoderSettings, NGram
 from kerasocr.errors import InputError
+from kerasocr.text import Unit
 from kerasocr.utils.redaction import redact_command, redact_text
 
-FORMAT = 2  # format 1 lacks only fields that have defaults
+FORMAT = 3  # earlier formats lack only fields that have defaults
 PRESETS = Path(__file__).parent / "presets"
 CONFIG, NGRAM, CARD = "config.json", "ngram.bin", "README.md"
 SAVED_MODEL = "saved_model.pb"
@@ -50,11 +54,13 @@ class Run:
 @dataclass(frozen=True)
 class Bundle:
     path: Path
-    unit: Literal["word", "line"]
+    unit: Unit
     recogniser: RecogniserConfig
     detector: DetectorConfig | None = None
     decoder: DecoderSettings = field(default_factory=DecoderSettings)
     calibration: Calibration = field(default_factory=Calibration)
+    sheet: SheetSettings = field(default_factory=SheetSettings)  # for a model of words
+    page: PageSettings = field(default_factory=PageSettings)  # for a model of lines
     runs: tuple[Run, ...] = ()
     credits: tuple[str, ...] = ()  # the data that it was trained on, with licences
     scores: dict[str, float] = field(default_factory=dict)  # on the validation data
@@ -89,9 +95,6 @@ class Bundle:
         def build(kind: type, values: dict[str, Any]) -> Any:
             return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
 
-        numbers = [*stored["decoder"].values(), *stored["calibration"].values()]
-        if not all(isinstance(number, int | float | None) for number in numbers):
-            raise ValueError("a setting is not a number")
         if stored["unit"] not in ("word", "line"):
             raise ValueError("unit is neither word nor line")
 
@@ -100,8 +103,10 @@ class Bundle:
             "checksums": dict(stored["checksums"]),
             "recogniser": build(RecogniserConfig, stored["recogniser"]),
             "detector": stored["detector"] and build(DetectorConfig, stored["detector"]),
-            "decoder": build(DecoderSettings, stored["decoder"]),
-            "calibration": build(Calibration, stored["calibration"]),
+            "decoder": restore_settings(DecoderSettings(), stored["decoder"]),
+            "calibration": restore_settings(Calibration(), stored["calibration"]),
+            "sheet": restore_settings(SheetSettings(), stored.get("sheet", {})),
+            "page": restore_settings(PageSettings(), stored.get("page", {})),
             "runs": [build(Run, run) for run in stored["runs"]],
         }
         return build(cls, stored | nested)
@@ -120,7 +125,7 @@ class Bundle:
         credits = tuple(map(redact_text, self.credits))
         saved = replace(self, checksums=checksums, runs=runs, credits=credits)
         stored = {"format": FORMAT} | asdict(saved)
-        del stored["path"]
+        del stored["path"], stored["page" if self.unit == "word" else "sheet"]
         (self.path / CONFIG).write_text(json.dumps(stored, ensure_ascii=False, indent=1), "utf-8")
         return saved
 

@@ -1,11 +1,11 @@
 """The public way to read images."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import cv2
 
@@ -13,20 +13,23 @@ from kerasocr import images
 from kerasocr.bundle import Bundle
 from kerasocr.decoding import Lexicon, NGram
 from kerasocr.errors import InputError
-from kerasocr.forms.template import Template, cut_out
-from kerasocr.forms.text_field import read_field
-from kerasocr.images.polarity import positive_page
+from kerasocr.images.pixels import Pixels
+from kerasocr.images.polarity import page_polarities
 from kerasocr.inference.backends import AnyWidth, Network, open_network
 from kerasocr.inference.detector import Detector, MapFn
 from kerasocr.inference.recogniser import Recogniser
-from kerasocr.pipelines.context import ReadContext, read_scene
+from kerasocr.pipelines.context import ReadContext
 from kerasocr.pipelines.crop import read_crop
+from kerasocr.pipelines.orientation import Found
 from kerasocr.pipelines.page import read_page
 from kerasocr.pipelines.sheet import read_sheet
 from kerasocr.preprocess import Grey
 from kerasocr.results import Item, Page
 from kerasocr.text import Alphabet
 from kerasocr.utils.parallel import bounded_map, cores
+
+if TYPE_CHECKING:
+    from kerasocr.forms.read import FormReader
 
 
 class Reader:
@@ -52,7 +55,8 @@ class Reader:
         charset: str | None = None,
         greedy: bool = False,
         n_best: int = 1,
-        fields: str | Path | None = None,
+        fields: str | Path | Sequence[str | Path] | None = None,
+        fast: bool = False,
         max_pixels: int = images.MAX_PIXELS,
     ) -> None:
         if greedy and (lexicon or ngram or n_best > 1):
@@ -62,20 +66,27 @@ class Reader:
         self.map: MapFn = map
         if self.threads > 1:
             self.map = partial(bounded_map, ThreadPoolExecutor(self.threads), self.threads)
-        self._template = Template.load(fields) if fields else None
-
-        network = _open_recogniser(bundle)
-        language = NGram.load(ngram) if ngram else bundle.ngram()
-        names = Lexicon.load(lexicon) if lexicon else None
 
         recogniser = partial(
-            Recogniser.of, bundle, network, n_best, ngram=language, lexicon=names, greedy=greedy
+            Recogniser.of,
+            bundle,
+            _open_recogniser(bundle),
+            n_best,
+            fast,
+            ngram=NGram.load(ngram) if ngram else bundle.ngram(),
+            lexicon=Lexicon.load(lexicon) if lexicon else None,
+            charset=charset,
+            greedy=greedy,
         )
-        self._recogniser = recogniser(charset=charset)
-        form = self._template.fields if self._template else ()
-        self._by_field = {
-            field.name: recogniser(charset=field.charset or charset) for field in form
-        }
+        self._recogniser = recogniser()
+        self._forms: FormReader | None = None
+        if fields:
+            from kerasocr.forms import read as forms
+
+            templates = [fields] if isinstance(fields, str | Path) else fields
+            self._forms = forms.FormReader(
+                templates, recogniser, lambda *args: self._find(*args).items, bundle.unit
+            )
 
     def read(self, source: images.Source, crop: bool = False) -> Page:
         """Read a path, bytes, a PIL image or an array. With `crop`, it is one word or line."""
@@ -92,66 +103,57 @@ class Reader:
             yield self._read(picture, number, crop)
 
     def _read(self, picture: images.Picture, number: int, crop: bool) -> Page:
-        source = picture.source
-        name, (height, width) = images.name_of(source), picture.pixels.shape
+        name, (height, width) = images.name_of(picture.source), picture.pixels.shape
+        page = Page(name, width, height, (), self.bundle.unit, number, picture.source)
         try:
-            if picture.stretch == (1, 1) or self._template_fits(width, height):
-                items = self._items(picture.pixels, crop)
-            else:
-                items = self._stretched_items(picture, crop)
+            if picture.stretch == (1, 1) or (self._forms and self._forms.fits(width, height)):
+                return self._filled(page, picture.pixels, crop)
+            return self._filled_from_fax(page, picture, crop)
         except InputError as error:
             raise InputError(f"{name or 'image in memory'}: {error}") from None
-        return Page(name, width, height, tuple(items), self.bundle.unit, number, source)
 
-    def _template_fits(self, width: int, height: int) -> bool:
-        """Whether there is a template that was drawn on unstretched pixels such as these."""
-        if not self._template:
-            return False
-        form_width, form_height = self._template.size or (width, height)
-        return math.isclose(form_width / form_height, width / height, rel_tol=0.1)
-
-    def _stretched_items(self, picture: images.Picture, crop: bool) -> list[Item]:
-        """Read a fax with square pixels, and give the outlines in the file's own."""
-        across, down = picture.stretch
-        square = cv2.resize(picture.pixels, None, fx=across, fy=down)
-        across, down = (square.shape[axis] / picture.pixels.shape[axis] for axis in (1, 0))
+    def _filled_from_fax(self, page: Page, picture: images.Picture, crop: bool) -> Page:
+        """Read it with square pixels, and give the outlines in the file's own."""
+        square = cv2.resize(picture.pixels, None, fx=picture.stretch[0], fy=picture.stretch[1])
+        across, down = square.shape[1] / page.width, square.shape[0] / page.height
 
         def unstretched(item: Item) -> Item:
             polygon = tuple((round(x / across, 1), round(y / down, 1)) for x, y in item.polygon)
             return replace(item, polygon=polygon)
 
-        return [unstretched(item) for item in self._items(square, crop)]
+        page = self._filled(page, square, crop)
+        return replace(page, items=tuple(map(unstretched, page.items)))
 
-    def _items(self, image: Grey, crop: bool) -> list[Item]:
-        if self._template:
-            return self._read_form(self._template, positive_page(image))
-        if not crop:
-            return read_scene(partial(self._find, recogniser=self._recogniser), image)
+    def _filled(self, page: Page, image: Grey, crop: bool) -> Page:
+        """The page with the text of its image."""
+        if self._forms:
+            form = self._forms.read(image, partial(self._in_colour, page, image))
+            return replace(page, items=tuple(form.items), template=form.template)
+        if crop:
+            return replace(page, items=self._crop_items(image))
+        found = max(
+            (self._find(positive, self._recogniser) for positive in page_polarities(image)),
+            key=lambda found: sum(item.confidence * len(item.text) for item in found.items),
+        )
+        return replace(page, items=tuple(found.items), rotation=90 * found.turns)
+
+    def _in_colour(self, page: Page, image: Grey) -> Pixels:
+        rgb = images.load(cast(images.Source, page.source), page.number, self.max_pixels, "RGB")
+        return rgb if rgb.shape[:2] == image.shape else cv2.resize(rgb, image.shape[::-1])
+
+    def _crop_items(self, image: Grey) -> tuple[Item, ...]:
         height, width = image.shape
         reading = read_crop(self._recogniser, image)
         corners = ((0, 0), (width, 0), (width, height), (0, height))
         polygon = corners[1:] + corners[:1] if reading.vertical else corners
-        return [reading.item(polygon)] if reading.text else []
+        return (reading.item(polygon),) if reading.text else ()
 
-    def _find(self, image: Grey, recogniser: Recogniser) -> list[Item]:
-        read = read_sheet if self.bundle.unit == "word" else read_page
-        return read(ReadContext(image, self._detector, recogniser, self.map))
-
-    def _read_form(self, template: Template, image: Grey) -> list[Item]:
-        items, separator = [], " " if self.bundle.unit == "word" else ""
-        for i, (field, corners) in enumerate(
-            zip(template.fields, template.locate(image), strict=True)
-        ):
-            inside, recogniser = cut_out(image, corners), self._by_field[field.name]
-            blank = None
-            if template.blank is not None:
-                blank = cv2.resize(cut_out(template.blank, field.corners), inside.shape[::-1])
-            item = read_field(
-                inside, blank, recogniser, partial(self._find, recogniser=recogniser), separator
-            )
-            polygon = tuple(map(tuple, corners.astype(float).round(1).tolist()))
-            items.append(replace(item, polygon=polygon, group=i, field=field.name))
-        return items
+    def _find(self, image: Grey, recogniser: Recogniser) -> Found:
+        bundle = self.bundle
+        context = ReadContext(
+            image, self._detector, recogniser, self.map, bundle.sheet, bundle.page
+        )
+        return read_sheet(context) if bundle.unit == "word" else read_page(context)
 
     @cached_property
     def _detector(self) -> Detector:

@@ -1,8 +1,10 @@
 """What reading returns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+
+from kerasocr.text import Unit
 
 Point = tuple[float, float]  # x, y in pixels of the upright image; y points down
 
@@ -11,6 +13,16 @@ Point = tuple[float, float]  # x, y in pixels of the upright image; y points dow
 class Alternative:
     text: str
     confidence: float
+
+
+@dataclass(frozen=True)
+class Place:
+    """The entry of a gazetteer that a map label matches. Its position is in WGS 84 degrees."""
+
+    id: str
+    name: str
+    latitude: float | None = None
+    longitude: float | None = None
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,25 @@ class Item:
     group: int = 0  # the words of one map label share a group and stand side by side in a page
     vertical: bool = False  # a column of upright characters
     field: str | None = None  # the name of a form field
+    value: str | None = None  # a typed field in standard form, such as a date in ISO 8601
+    place: Place | None = None  # the gazetteer's entry for the label that this word belongs to
+    checked: bool = False  # a person has confirmed or corrected it
+
+
+def label_text(group: Iterable[Item]) -> str:
+    """The words of a label, with a name that was hyphenated at the end of a line rejoined.
+
+    >>> label_text(Item(text, 1, ()) for text in ["Edger-", "ton", "Saint-", "Denis"])
+    'Edgerton Saint-Denis'
+    """
+    text = ""
+    for item in group:
+        if text.endswith("-") and text[-2:-1].isalpha() and item.text[:1].isalpha():
+            broken = item.text[0].islower() or (text.isupper() and item.text.isupper())
+            text = text[: -1 if broken else None] + item.text
+        else:
+            text = f"{text} {item.text}" if text else item.text
+    return text
 
 
 @dataclass(frozen=True)
@@ -39,9 +70,11 @@ class Page:
     width: int
     height: int
     items: tuple[Item, ...]
-    unit: Literal["word", "line"] = "word"
+    unit: Unit = "word"
     number: int = 1  # of the page within its file
     source: object = field(default=None, repr=False, compare=False)  # for outputs with a picture
+    rotation: int = 0  # degrees anticlockwise by which the image must turn to stand upright
+    template: str | None = None  # the name of the form's template
 
     @property
     def groups(self) -> list[list[Item]]:
@@ -53,7 +86,7 @@ class Page:
 
     @property
     def text(self) -> str:
-        return "\n".join(" ".join(item.text for item in group) for group in self.groups)
+        return "\n".join(label_text(group) for group in self.groups)
 
     def save(self, path: str | Path, format: str | None = None, *, crs: str | None = None) -> None:
         """Write the page in the named format, or in the one that the extension implies."""

@@ -17,21 +17,38 @@ MODULES = {
     for folder in ("kerasocr", "data_gen", "export")
     for path in sorted((ROOT / folder).rglob("*.py"))
 }
-BACKENDS = {"tensorflow", "jax", "onnxruntime"}
-GUARDED = {"cli", "data_gen", "export", "models", "training", "keras", "onnx", "tf2onnx", *BACKENDS}
+# A part imports only from its own layer and the layers before it.
+LAYERS = [
+    {"errors", "text", "results", "config", "utils", "preprocess"},
+    {"images", "geometry", "lm", "decoding", "bundle"},
+    {"inference", "labels", "gazetteer"},
+    {"pipelines", "forms", "evaluation"},
+    {"reader", "formats"},
+    {"collection", "review", "__init__"},
+    {"models"},
+    {"data_gen"},
+    {"export"},
+    {"training"},
+    {"cli"},
+    {"__main__"},
+]
+RANKS = {part: rank for rank, layer in enumerate(LAYERS) for part in layer}
+UPWARD = {
+    ("results", "formats"),
+    ("export", "training"),
+}  # `Page.save` imports the formats when it is called
 
-# What a part may import of those: when it loads, and also inside a function. Every part may import
-# itself and the reading core, and what is not listed is the reading core.
+# The frameworks that a part may import when it loads, and those that must wait for a call.
+BACKENDS = {"tensorflow", "jax", "onnxruntime"}
+FRAMEWORKS = {"keras", "onnx", "tf2onnx", *BACKENDS}
 ALLOWED = {
-    "runtime": (set(), BACKENDS),
+    "inference.backends": (set(), BACKENDS),
     "models": ({"keras"}, BACKENDS),
-    "training": ({"keras", "models", "data_gen"}, {"export", *BACKENDS}),
-    "data_gen": (set(), set()),
+    "training": ({"keras"}, BACKENDS),
     "data_gen.style": ({"keras"}, {"tensorflow", "jax"}),
     "data_gen.pipeline": ({"tensorflow"}, set()),
-    "export": (GUARDED - {"cli", "jax"}, set()),
-    "cli": (set(), GUARDED),
-    "__main__": ({"cli"}, set()),
+    "export": (FRAMEWORKS - {"jax"}, set()),
+    "cli": (set(), FRAMEWORKS),
 }
 
 
@@ -50,12 +67,24 @@ def imports(node, deferred=False):
 def forbidden(module, source):
     part = max((p for p in ALLOWED if f"{module}.".startswith(f"{p}.")), key=len, default="")
     at_once, later = ALLOWED.get(part, (set(), set()))
-    others = GUARDED - at_once - {module.split(".")[0]}
+    own = module.split(".")[0]
     return {
         name
         for name, deferred in imports(ast.parse(source))
-        if name in others and not (deferred and name in later)
+        if (name in FRAMEWORKS - at_once and not (deferred and name in later))
+        or (RANKS.get(name, 0) > RANKS[own] and not (deferred and (own, name) in UPWARD))
     }
+
+
+def test_the_top_of_the_package_has_few_modules():
+    assert len(list((ROOT / "kerasocr").glob("*.py"))) <= 10
+
+
+def test_each_folder_of_tests_mirrors_a_package():
+    folders = {
+        path.parent.relative_to(ROOT / "tests") for path in ROOT.glob("tests/*/**/test_*.py")
+    }
+    assert {".".join(folder.parts) for folder in folders} - set(MODULES) == {"acceptance"}
 
 
 def test_imports_run_one_way():
@@ -67,6 +96,7 @@ def test_imports_run_one_way():
     ("module", "source", "found"),
     [
         ("labels.table", "def f():\n from kerasocr import training", {"training"}),
+        ("geometry.bands", "from kerasocr.inference import channels", {"inference"}),
         ("data_gen.maps.words", "import keras.ops", {"keras"}),
         ("models.ctc", "import tensorflow\ndef f():\n import jax", {"tensorflow"}),
     ],

@@ -53,7 +53,7 @@ def rules(
 
 
 def _underline(random: Rng, ink: Grey, y: float, em: float) -> Grey:
-    """TextInstance part of the line with a highlighter, or with a straight or wavy stroke of the pen."""
+    """Mark part of the line with a highlighter, or with a straight or wavy stroke of the pen."""
     left = random.uniform(-0.3, 0.7) * ink.shape[1]
     x = np.arange(left, left + em * random.uniform(2, 8), 2)
     if random.chance(0.35):

@@ -1,7 +1,7 @@
 """The kerasocr command. Each sub-command is a module that imports heavy libraries only to run."""
 
 import argparse
-import importlib
+import importlib.util
 import io
 import os
 import shlex
@@ -11,11 +11,14 @@ from collections.abc import Sequence
 from kerasocr.cli.options import ignore_pillow_warnings
 from kerasocr.errors import InputError
 
-_COMMANDS = ("read", "eval", "demo", "synth", "style", "patterns", "train", "lm", "export")
+_COMMANDS = """
+    read review search convert template eval demo synth style patterns train lm export
+""".split()
 _EXTRAS = {  # the least extra that brings each package
     **dict.fromkeys(("fontTools", "keras", "skimage", "tensorboard", "tensorflow"), "train"),
     **dict.fromkeys(("onnx", "tf2onnx"), "export"),
     "onnxruntime": "onnx",
+    **dict.fromkeys(("dask", "distributed"), "dask"),
 }
 
 
@@ -42,6 +45,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name in _COMMANDS:
+        if not importlib.util.find_spec(f"kerasocr.cli.{name}"):
+            continue
         module = importlib.import_module(f"kerasocr.cli.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

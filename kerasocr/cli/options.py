@@ -45,13 +45,14 @@ def add_reader_options(parser: argparse.ArgumentParser) -> None:
         "--model", metavar="M", default="maps", help="maps (default), handwriting, bundle or export"
     )
     add("--threads", metavar="N", type=at_least(1), default=CORES, help="default: every core")
-    add("--lexicon", metavar="FILE", type=Path, help="names to prefer, one a line")
+    add("--lexicon", metavar="FILE", type=Path, help="names to prefer: a list, or a table")
     add("--ngram", metavar="FILE", type=Path, help="an n-gram in place of the model's own")
     add(
         "--charset",
         metavar="CHARS",
         help="read only digits, katakana, hiragana or these characters",
     )
+    add("--fast", action="store_true", help="read faster and a little less accurately")
     add("--greedy", action="store_true", help="decode without beam search, n-gram or lexicon")
 
 
@@ -64,7 +65,7 @@ def make_reader(args: argparse.Namespace, **more: Any) -> "Reader":
     ignore_pillow_warnings()
     cv2.setNumThreads(1)
     gc.set_threshold(100_000)  # beam search makes many tuples, and no cycles
-    names = "threads", "lexicon", "ngram", "charset", "greedy"
+    names = "threads", "lexicon", "ngram", "charset", "greedy", "fast"
     with without_native_messages():
         return Reader(args.model, **{name: getattr(args, name) for name in names} | more)
 

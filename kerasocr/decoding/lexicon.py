@@ -31,6 +31,17 @@ class Lexicon:
         self._words = sorted({word.strip(punctuation) for word in set(text.split())} - {""})
 
     @classmethod
+    def of_words(cls, words: list[str]) -> "Lexicon":
+        """From the `words` of another lexicon, without the cost of preparing them again."""
+        lexicon = cls(())
+        lexicon._words = words
+        return lexicon
+
+    @property
+    def words(self) -> list[str]:
+        return self._words
+
+    @classmethod
     def load(cls, path: str | Path) -> "Lexicon":
         """Read a UTF-8 file with one entry per line, or a table with a column of names."""
         lexicon = cls(entry.name for entry in read_names(path))

@@ -97,7 +97,7 @@ def write(
 
 
 def _final_folder(path: Path) -> Path:
-    """Return the folder that will hold a file once any `atomic_output` folder above it is in place."""
+    """Return the folder that will hold a file once any scratch folder above it is in place."""
     return Path(
         *(part for part in path.resolve().parent.parts if not part.startswith(".kerasocr-"))
     )

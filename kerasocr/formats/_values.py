@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from kerasocr.results import Item, Page
+from kerasocr.results import Item, Page, label_text
 
 to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
@@ -27,7 +27,7 @@ def vertices(item: Item) -> list[tuple[float, float]]:
 
 
 def label(group: Iterable[Item]) -> str:
-    return " ".join(item.text for item in group)
+    return label_text(group)
 
 
 def pixels(items: Iterable[Item], page: Page) -> list[tuple[int, int]]:

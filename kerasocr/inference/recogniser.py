@@ -1,7 +1,7 @@
 """Reading one crop: prepare it, run the network, decode."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from kerasocr.bundle import Bundle
@@ -30,6 +30,15 @@ class Reading:
     vertical: bool
     possible_spaces: Sequence[float]  # places; the n-gram leaves out many that the network sees
 
+    def with_confidence(self, confidence: float) -> "Reading":
+        """The same reading with another confidence. Its alternatives share what that leaves."""
+        share = (1 - confidence) / max(1 - self.confidence, 1e-6)
+        alternatives = tuple(
+            Alternative(other.text, min(confidence, other.confidence * share))
+            for other in self.alternatives
+        )
+        return replace(self, confidence=confidence, alternatives=alternatives)
+
     def item(self, polygon: tuple[Point, ...], group: int = 0) -> Item:
         confidences = tuple(self.character_confidences)
         return Item(
@@ -50,12 +59,15 @@ class Recogniser:
     decoder: Decoder
     calibration: Calibration
     n_best: int = 1
+    fast: bool = False  # whether to leave out the steps that trade speed for accuracy
 
     @classmethod
-    def of(cls, bundle: Bundle, network: Network, n_best: int = 1, **decoding: Any) -> "Recogniser":
+    def of(
+        cls, bundle: Bundle, network: Network, n_best: int = 1, fast: bool = False, **decoding: Any
+    ) -> "Recogniser":
         """With the bundle's alphabet, settings and calibration. `decoding` goes to `Decoder`."""
         decoder = Decoder(Alphabet(bundle.recogniser.alphabet), bundle.decoder, **decoding)
-        return cls(bundle.recogniser, network, decoder, bundle.calibration, n_best)
+        return cls(bundle.recogniser, network, decoder, bundle.calibration, n_best, fast)
 
     def read(self, crop: Grey) -> Reading:
         """Read a crop as it stands on the page, as a line or as a column."""

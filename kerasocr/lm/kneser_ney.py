@@ -106,7 +106,7 @@ def _importances(levels: list[Level], estimates: list[Estimate]) -> list[np.ndar
 def _select(
     levels: list[Level], importances: list[np.ndarray], characters: int, max_bytes: int
 ) -> list[np.ndarray]:
-    """TextInstance as many of the most important n-grams as fit."""
+    """Mark as many of the most important n-grams as fit."""
     # A context takes room for as long as its most important extension stays.
     extensions = [np.full_like(importance, -np.inf) for importance in importances]
     for n in range(1, len(levels)):

@@ -1,14 +1,15 @@
 """What map sheets and pages share: reading the text along a band of an image."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
 
+from kerasocr.config.page import PageSettings
+from kerasocr.config.sheet import SheetSettings
 from kerasocr.geometry.bands import Band
 from kerasocr.geometry.rectify import Margins, straighten
-from kerasocr.images.polarity import page_polarities
 from kerasocr.inference.detector import Detector, MapFn
 from kerasocr.inference.recogniser import Reading, Recogniser
 from kerasocr.preprocess import Grey, resize
@@ -25,13 +26,24 @@ class Candidate:
     reading: Reading
     score: float = 1.0  # the detector's
 
+    def with_confidence(self, confidence: float) -> "Candidate":
+        return replace(self, reading=self.reading.with_confidence(confidence))
+
 
 @dataclass(frozen=True)
 class ReadContext:
+    """An image, and the networks and settings with which it is read."""
+
     image: Grey
     detector: Detector
     recogniser: Recogniser
-    map: MapFn
+    map: MapFn = map
+    sheet: SheetSettings = field(default_factory=SheetSettings)
+    page: PageSettings = field(default_factory=PageSettings)
+
+    @property
+    def fast(self) -> bool:
+        return self.recogniser.fast
 
     def read(self, band: Band, margins: Margins, vertical: bool = False) -> Reading:
         strip = straighten(self.image, band, margins, self.recogniser.config.height)
@@ -55,11 +67,3 @@ class ReadContext:
         outline = candidate.band.outline(margins.above, margins.below, margins.beyond)
         polygon = outline.clip(0, (width, height)).round(1).tolist()
         return candidate.reading.item(tuple(map(tuple, polygon)), group)
-
-
-def read_scene(read: Callable[[Grey], list[Item]], image: Grey) -> list[Item]:
-    """The same for a sheet or page, where the way that gives more right characters wins."""
-    return max(
-        map(read, page_polarities(image)),
-        key=lambda items: sum(item.confidence * len(item.text) for item in items),
-    )

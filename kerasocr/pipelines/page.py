@@ -10,9 +10,8 @@ from kerasocr.geometry.reading_order import is_column, reading_order
 from kerasocr.geometry.rectify import Margins
 from kerasocr.inference.recogniser import evidence
 from kerasocr.pipelines.context import Candidate, ReadContext
-from kerasocr.results import Item
+from kerasocr.pipelines.orientation import Found
 
-_FIRST_SIDE = 1200  # pixels of the longer side for the first look
 _GOOD_HEIGHTS, _BEST_HEIGHT = (15, 36), 24  # pixels of a line, as the detector sees it
 _MAX_SCALE = 2.0
 _CROP = Margins(above=0.18, below=0.18, beyond=0.6)  # a final stop often lies beyond the core
@@ -21,10 +20,10 @@ _MIN_SCORE = 0.7
 _MAX_GAP = 1.5  # heights between two pieces of one line
 
 
-def read_page(context: ReadContext) -> list[Item]:
+def read_page(context: ReadContext) -> Found:
     candidates = list(context.each(partial(_read_line, context), _rejoin(_find_lines(context))))
     order = reading_order([candidate.band for candidate in candidates])
-    return [context.item(candidates[i], _OUTLINE, group) for group, i in enumerate(order)]
+    return Found([context.item(candidates[i], _OUTLINE, group) for group, i in enumerate(order)])
 
 
 def _find_lines(context: ReadContext) -> list[Band]:
@@ -32,7 +31,7 @@ def _find_lines(context: ReadContext) -> list[Band]:
         maps = context.detector.predict(context.image, scale, context.map)
         return [_forwards(region.band) for region in maps.regions() if region.score > _MIN_SCORE]
 
-    scale = min(1, _FIRST_SIDE / max(context.image.shape))
+    scale = min(1, context.page.first_side / max(context.image.shape))
     bands = look(scale)
     if not bands:  # the writing may be far larger or smaller than a page's
         return look(scale / 3) or (look(min(1, 3 * scale)) if scale < 1 else [])

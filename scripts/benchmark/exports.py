@@ -50,7 +50,7 @@ def _reader(model: str) -> Callable[[bytes], str]:
     if not model.startswith("keras:"):
         reader = Reader(model, threads=1)
         return lambda data: reader.read(data, crop=True).text
-    from kerasocr.training.networks import float_recogniser
+    from kerasocr.models.loading import float_recogniser
 
     recogniser = float_recogniser(Bundle.open(model.removeprefix("keras:")))
     return lambda data: read_crop(recogniser, images.load(data)).text

@@ -143,7 +143,7 @@ def test_a_dead_worker_costs_only_its_file(cli, crops, monkeypatch):
                 raise BrokenExecutor
             yield [list(worker.reader.read_pages(file, True)) for file in chunk]
 
-    monkeypatch.setattr(batch, "spread", spread)
+    monkeypatch.setattr(batch, "process_map", spread)
     monkeypatch.setattr(batch, "_MANY_CROPS", 1)
     status, out, err = cli("read", "--crops", crops, "--threads", 2)
     assert (status, out.split()[-1]) == (1, "Chicago")

@@ -13,8 +13,8 @@ from kerasocr.geometry.rectify import Margins
 from kerasocr.inference.detector_maps import Detection, DetectorMaps
 from kerasocr.inference.recogniser import Reading, evidence
 from kerasocr.pipelines.context import Candidate, ReadContext
+from kerasocr.pipelines.orientation import Found
 from kerasocr.pipelines.sheet.merge import WORD_MARGINS, merge_spaced, merge_touching
-from kerasocr.results import Item
 
 # Each scale of the image, and the capital heights in pixels that are taken from it.
 _LEVELS = {1.0: (5, 60), 0.25: (42, 300)}
@@ -41,7 +41,7 @@ _WORD_BREAK = re.compile(
 )
 
 
-def read_sheet(context: ReadContext) -> list[Item]:
+def read_sheet(context: ReadContext) -> Found:
     levels = [context.detector.predict(context.image, scale, context.map) for scale in _LEVELS]
     regions = (
         region
@@ -54,11 +54,13 @@ def read_sheet(context: ReadContext) -> list[Item]:
     candidates = list(filter(_may_be_text, context.each(partial(_split, context), candidates)))
     labels = [label for label in _link(candidates, levels) if any(map(_is_text, label))]
     labels.sort(key=lambda label: label[0].band.middle.imag)
-    return [
-        context.item(candidate, _OUTLINE, i)
-        for i, label in enumerate(labels)
-        for candidate in label
-    ]
+    return Found(
+        [
+            context.item(candidate, _OUTLINE, i)
+            for i, label in enumerate(labels)
+            for candidate in label
+        ]
+    )
 
 
 def _read_region(context: ReadContext, region: Detection) -> list[Candidate]:
