@@ -1,25 +1,36 @@
 """Output formats. Each format is a module of the same name with a function `render`.
 
 In a format that holds one page, `render` returns the whole file. In the others, it yields the
-file in pieces.
+file in pieces. It takes the options that its entry in `FORMATS` lists, as keyword arguments.
 """
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from types import ModuleType
+from typing import BinaryIO, NamedTuple, TypedDict, Unpack
 
 from kerasocr.errors import InputError
 from kerasocr.results import Page
 from kerasocr.utils.files import atomic_output, require_not_input
 
 
+class Options(TypedDict, total=False):
+    """The options of all formats. Each format ignores those that it has no use for."""
+
+    crs: str | None  # such as "EPSG:27700", for scans whose georeferencing names no system
+    per_label: bool  # write one point per label instead of one outline per word
+    base_url: str | None  # the address of the folder in which the file will be published
+    folder: Path | None  # where the file will be kept, if it refers to images by relative paths
+
+
 class Format(NamedTuple):
     suffix: str
     one_page: bool = False
     binary: bool = False
-    links_image: bool = False  # other programs find the image by a path from the file's folder
+    options: tuple[str, ...] = ()  # the keys of `Options` that it takes
     module: str | None = None  # if it is not named as the format is
 
 
@@ -27,10 +38,10 @@ FORMATS = {
     "text": Format(".txt"),
     "jsonl": Format(".jsonl"),
     "csv": Format(".csv"),
-    "geojson": Format(".geojson"),
-    "maptext": Format(".json", links_image=True),
-    "alto": Format(".alto.xml", one_page=True, links_image=True),
-    "page": Format(".page.xml", one_page=True, links_image=True, module="page_xml"),
+    "geojson": Format(".geojson", options=("crs",)),
+    "maptext": Format(".json", options=("folder",)),
+    "alto": Format(".alto.xml", one_page=True, options=("folder",)),
+    "page": Format(".page.xml", one_page=True, options=("folder",), module="page_xml"),
     "hocr": Format(".hocr"),
     "overlay": Format(".overlay.png", one_page=True, binary=True),
     "html": Format(".html"),
@@ -53,9 +64,9 @@ def choose(path: str | Path, format: str | None = None) -> str:
 
 
 def save(
-    pages: Iterable[Page], path: str | Path, format: str | None = None, *, crs: str | None = None
+    pages: Iterable[Page], path: str | Path, format: str | None = None, **options: Unpack[Options]
 ) -> None:
-    """Write pages to a file, which appears whole or not at all. See `write` for `crs`."""
+    """Write pages to a file, which appears whole or not at all."""
     path = Path(path)
     format = choose(path, format)
     try:
@@ -63,37 +74,51 @@ def save(
             if not path.is_file():
                 raise InputError(f"{path}: exists and is not a file; choose another name")
             pages = _sparing(path, pages)
+        options.setdefault("folder", _final_folder(path))
         with atomic_output(path) as scratch, scratch.open("wb") as stream:
-            write(pages, stream, format, crs=crs, folder=_final_folder(path))
+            write(pages, stream, format, **options)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
 
 
-def write(
-    pages: Iterable[Page],
-    stream: BinaryIO,
-    format: str,
-    *,
-    crs: str | None = None,
-    folder: Path | None = None,
-) -> None:
-    """Write to a binary stream, page by page where the format allows.
-
-    `crs`, such as "EPSG:27700", tells GeoJSON the coordinate system of scans that name none.
-    `folder` is where the file will be kept. ALTO, PAGE and MapText lead from there to the images.
-    """
-    render = import_module(f"{__name__}.{FORMATS[_known(format)].module or format}").render
-    options: dict[str, object] = {"crs": crs} if format == "geojson" else {}
-    if FORMATS[format].links_image:
-        options["folder"] = folder and folder.resolve()
-    if FORMATS[format].one_page:
-        pieces = [render(_only(pages, format), **options)]
-    else:
-        pieces = render(pages, **options)
+def write(pages: Iterable[Page], stream: BinaryIO, format: str, **options: Unpack[Options]) -> None:
+    """Write to a binary stream, page by page where the format allows."""
+    render = partial(_module(format).render, **_taken(format, options))
+    pieces = [render(_only(pages, format))] if FORMATS[format].one_page else render(pages)
     for piece in pieces:
         # An undecodable file name becomes \udcXX, which JSON reads back as it was.
         stream.write(piece if FORMATS[format].binary else piece.encode(errors="backslashreplace"))
         stream.flush()
+
+
+def check(page: Page, format: str, **options: Unpack[Options]) -> None:
+    """Raise an `InputError` if the page cannot be written, as when its georeferencing is faulty.
+
+    A caller can then leave that page out, rather than lose a file of many pages.
+    """
+    if check := getattr(_module(format), "check", None):
+        check(page, **_taken(format, options))
+
+
+def require_not_scan(path: Path) -> None:
+    """Refuse to replace a file that may be a scan, as `-o *.png` or `-o *.pdf` would."""
+    if not path.is_file() or path.name.endswith(FORMATS["overlay"].suffix):
+        return
+    from kerasocr import images
+
+    if path.suffix.lower() in images.SUFFIXES:
+        raise InputError(f"{path}: exists, and may be a scan; remove it or choose another name")
+
+
+def _module(format: str) -> ModuleType:
+    return import_module(f"{__name__}.{FORMATS[_known(format)].module or format}")
+
+
+def _taken(format: str, options: Options) -> dict[str, object]:
+    """Return the options that a format takes, with None for those that were not given."""
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"no format has the option {', '.join(sorted(unknown))}")
+    return {name: options.get(name) for name in FORMATS[format].options}
 
 
 def _final_folder(path: Path) -> Path:

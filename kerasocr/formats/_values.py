@@ -46,10 +46,11 @@ def box(items: Iterable[Item], page: Page) -> tuple[int, int, int, int]:
 
 
 def path_from(folder: Path | None, path: str | Path) -> str:
-    """Return a path relative to a resolved folder, if one is given, with forward slashes."""
+    """Return a path relative to a folder, if one is given, with forward slashes."""
     path = Path(path)
     if folder is None:
         return path.as_posix()
+    folder = folder.resolve()
     path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     same_drive = path.anchor == folder.anchor
     return Path(os.path.relpath(path, folder) if same_drive else path).as_posix()

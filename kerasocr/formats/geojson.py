@@ -27,6 +27,10 @@ def place(page: Page, crs: str | None) -> Placed:
     return Placed(**vars(page), geometries=geometries, georeferenced=georeferenced)
 
 
+def check(page: Page, crs: str | None) -> None:
+    locate(page, crs)
+
+
 def render(pages: Iterable[Page], crs: str | None) -> Iterator[str]:
     return json_array(_features(pages, crs), '{"type": "FeatureCollection", "features": ', "}")
 

@@ -1,7 +1,7 @@
 """Where a page's pixels lie on the Earth, from GeoTIFF tags, control points or a world file."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 from rasterio import Affine, Env, warp
 from rasterio._err import CPLE_BaseError
 from rasterio.crs import CRS
@@ -19,7 +20,7 @@ from kerasocr.errors import InputError
 from kerasocr.images import control_points, gdal, headers, raster
 from kerasocr.images.control_points import Transform
 from kerasocr.images.grid import Grid
-from kerasocr.results import Page
+from kerasocr.results import Item, Page
 from kerasocr.utils.files import read_text
 
 _DECIMALS = 7  # of a degree, which is about a centimetre
@@ -50,6 +51,15 @@ def locate(page: Page, crs: str | None = None) -> tuple[list[dict[str, Any]], bo
         raise InputError(f"{page.image}: GDAL needs a UTF-8 file name; rename it") from None
     except (OSError, ValueError, RasterioError, CPLE_BaseError) as error:
         raise InputError(f"{page.image or 'image in memory'}: {error}") from None
+
+
+def positions(page: Page, pixels: ArrayLike, crs: str | None = None) -> np.ndarray | None:
+    """Return the WGS 84 longitudes and latitudes of (n, 2) pixels, or None if they are unknown."""
+    items = tuple(Item("", 1, (tuple(point),)) for point in np.reshape(pixels, (-1, 2)))
+    geometries, georeferenced = locate(replace(page, items=items), crs)
+    if not georeferenced:
+        return None
+    return np.reshape([geometry["coordinates"][0][0] for geometry in geometries], (-1, 2))
 
 
 def _placement(page: Page, crs: str | None) -> _Placement:

@@ -77,3 +77,10 @@ def test_libraries_load_on_first_use():
         "assert not {'rasterio', 'pypdfium2'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_format_ignores_the_options_of_others_but_not_unknown_ones(sheet, tmp_path):
+    formats.save([sheet], tmp_path / "out.txt", crs="EPSG:27700", per_label=True)
+    assert (tmp_path / "out.txt").read_text("utf-8") == "Lake Superior\nÎle\n"
+    with pytest.raises(TypeError, match="per_lable"):
+        formats.save([sheet], tmp_path / "out.txt", per_lable=True)

@@ -13,6 +13,7 @@ from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 
 from kerasocr import InputError, Item, Page, formats
+from kerasocr.images.georeference import positions
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -171,3 +172,9 @@ def test_longitudes_are_wrapped(west, bounds, tmp_path, shapes):
     ):
         shape, _ = shapes(scan)
         assert (*shape.bounds[::2], shape.area) == pytest.approx((*bounds, 0.04))
+
+
+def test_positions_of_pixels(with_world_file):
+    found = positions(page(with_world_file), OUTLINE, "EPSG:3857")
+    np.testing.assert_allclose(found, [degrees(*point) for point in OUTLINE], atol=1e-7, rtol=0)
+    assert positions(page(None), OUTLINE) is None
