@@ -4,6 +4,7 @@ In a format that holds one page, `render` returns the whole file. In the others,
 file in pieces. It takes the options that its entry in `FORMATS` lists, as keyword arguments.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from importlib import import_module
@@ -23,7 +24,9 @@ class Options(TypedDict, total=False):
     crs: str | None  # such as "EPSG:27700", for scans whose georeferencing names no system
     per_label: bool  # write one point per label instead of one outline per word
     base_url: str | None  # the address of the folder in which the file will be published
-    folder: Path | None  # where the file will be kept, if it refers to images by relative paths
+    search_service: str | None  # the address of a IIIF Content Search service to declare
+    folder: Path | None  # where the file will be kept; `save` sets it
+    file_name: str | None  # the name that the file will have; `save` sets it
 
 
 class Format(NamedTuple):
@@ -34,6 +37,8 @@ class Format(NamedTuple):
     module: str | None = None  # if it is not named as the format is
 
 
+_BASE_URL = re.compile(r"https?://[^\s/?#]+[^\s?#]*")
+_IIIF_OPTIONS = "base_url", "search_service", "file_name"
 FORMATS = {
     "text": Format(".txt"),
     "jsonl": Format(".jsonl"),
@@ -43,6 +48,8 @@ FORMATS = {
     "alto": Format(".alto.xml", one_page=True, options=("folder",)),
     "page": Format(".page.xml", one_page=True, options=("folder",), module="page_xml"),
     "hocr": Format(".hocr"),
+    "iiif": Format(".iiif.json", one_page=True, options=(*_IIIF_OPTIONS, "folder")),
+    "manifest": Format(".manifest.json", options=_IIIF_OPTIONS, module="iiif_manifest"),
     "overlay": Format(".overlay.png", one_page=True, binary=True),
     "html": Format(".html"),
 }
@@ -54,7 +61,9 @@ def choose(path: str | Path, format: str | None = None) -> str:
         return _known(format)
     file = Path(Path(path).name.lower())
     names = [name for name in FORMATS if file.name.endswith(FORMATS[name].suffix)]
-    names = names or [name for name in FORMATS if FORMATS[name].suffix.endswith(file.suffix)]
+    if names:  # ".iiif.json" says more than ".json"
+        return max(names, key=lambda name: len(FORMATS[name].suffix))
+    names = [name for name in FORMATS if FORMATS[name].suffix.endswith(file.suffix)]
     if len(names) != 1:
         raise InputError(
             f"{path}: the extension does not tell the format; "
@@ -75,6 +84,7 @@ def save(
                 raise InputError(f"{path}: exists and is not a file; choose another name")
             pages = _sparing(path, pages)
         options.setdefault("folder", _final_folder(path))
+        options.setdefault("file_name", path.name)
         with atomic_output(path) as scratch, scratch.open("wb") as stream:
             write(pages, stream, format, **options)
     except OSError as error:
@@ -83,12 +93,23 @@ def save(
 
 def write(pages: Iterable[Page], stream: BinaryIO, format: str, **options: Unpack[Options]) -> None:
     """Write to a binary stream, page by page where the format allows."""
+    require_options(format, **options)
     render = partial(_module(format).render, **_taken(format, options))
     pieces = [render(_only(pages, format))] if FORMATS[format].one_page else render(pages)
     for piece in pieces:
         # An undecodable file name becomes \udcXX, which JSON reads back as it was.
         stream.write(piece if FORMATS[format].binary else piece.encode(errors="backslashreplace"))
         stream.flush()
+
+
+def require_options(format: str, **options: Unpack[Options]) -> None:
+    """Refuse a format that lacks an option which it needs. Call this before a long reading."""
+    address = options.get("base_url") or ""
+    if "base_url" in FORMATS[_known(format)].options and not _BASE_URL.fullmatch(address):
+        raise InputError(
+            "IIIF needs the web address of the folder in which you will publish the result, "
+            "as in --base-url https://example.org/ocr"
+        )
 
 
 def check(page: Page, format: str, **options: Unpack[Options]) -> None:

@@ -4,8 +4,9 @@ import io
 import os
 import stat
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -14,12 +15,13 @@ import numpy as np
 from PIL import Image
 
 from kerasocr.errors import InputError
-from kerasocr.images import headers, png, raster
+from kerasocr.images import headers, png, raster, remote
 from kerasocr.images.grid import Grid
 from kerasocr.images.pixels import Mode, Pixels, Scan, from_array
 from kerasocr.utils.files import walk
 
-Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray  # arrays are grey, RGB or RGBA
+# A string is a path or a URL. An array is grey, RGB or RGBA.
+Source = str | os.PathLike[str] | bytes | Image.Image | np.ndarray
 
 MAX_PIXELS = 1 << 30
 SUFFIXES = frozenset(
@@ -77,8 +79,8 @@ def load(source: Source, page: int = 1, max_pixels: int = MAX_PIXELS, mode: Mode
 
 
 def count_pages(source: Source) -> int:
-    with _naming(source):
-        return sum(1 for _ in _scans(*_peek(source)))
+    with naming(source):
+        return sum(1 for _ in _pages(*_peek(source)))
 
 
 def find(paths: Iterable[str | Path]) -> list[Path]:
@@ -97,20 +99,30 @@ def find(paths: Iterable[str | Path]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
+def find_sources(names: Iterable[str]) -> list[Path | str]:
+    """Do as `find` does, but let URLs through. They stay strings, as a `Path` would alter them."""
+    found: list[Path | str] = []
+    for name in names:
+        found += [name] if remote.is_url(name) else find([name])
+    return list(dict.fromkeys(found))
+
+
 def name_of(source: Source) -> str:
-    """The path as it was given, or "" for an image in memory."""
+    """The path or URL as it was given, or "" for an image in memory."""
     if isinstance(source, Piped):
         return source.name
     return os.fspath(source) if isinstance(source, str | os.PathLike) else ""
 
 
 def open_file(source: str | os.PathLike[str] | bytes) -> BinaryIO:
+    if remote.is_url(source):
+        return remote.open_source(source)
     return io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb")  # noqa: PTH123
 
 
 def _peek(source: Source) -> tuple[Source, bytes]:
     """A source that can be read again, and its contents if it is a small file."""
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(source, str | os.PathLike) or remote.is_url(source):
         return source, source if isinstance(source, bytes) else b""
     with open(source, "rb", buffering=0) as file:  # noqa: PTH123, as making a Path is slow
         status = os.fstat(file.fileno())
@@ -120,11 +132,12 @@ def _peek(source: Source) -> tuple[Source, bytes]:
 
 
 def _decode(source: Source, max_pixels: int, mode: Mode, first: int) -> Iterator[Picture]:
-    with _naming(source):
+    with naming(source):
         number, (source, contents) = 0, _peek(source)
-        for number, (grid, decode, _) in enumerate(_scans(source, contents), 1):
+        for number, open_page in enumerate(_pages(source, contents), 1):
             if number < first or first < 1:
                 continue
+            grid, decode, _ = open_page()
             if grid.width * grid.height > max_pixels:
                 raise InputError(
                     f"{grid.width} x {grid.height} pixels is above the limit of {max_pixels:,}; "
@@ -138,7 +151,7 @@ def _decode(source: Source, max_pixels: int, mode: Mode, first: int) -> Iterator
 
 
 @contextmanager
-def _naming(source: Source) -> Iterator[None]:
+def naming(source: Source) -> Iterator[None]:
     """Turn whatever a decoder raises into one line that names the file."""
     try:
         yield
@@ -153,20 +166,29 @@ def _cause(error: Exception) -> str:
     return getattr(error, "strerror", None) or f"damaged or unsupported image ({detail})"
 
 
-def _scans(source: Source, contents: bytes) -> Iterator[Scan]:
+def _pages(source: Source, contents: bytes) -> Iterator[Callable[[], Scan]]:
+    """Yield a function that opens each page, so that passing over a page costs nothing."""
     if isinstance(source, np.ndarray):
-        if source.ndim < 2 or source.shape[2:] not in ((), (1,), (2,), (3,), (4,)):
-            raise InputError(f"shape {source.shape} is not (height, width) and up to 4 channels")
-        yield Scan(Grid(source.shape[1], source.shape[0]), lambda mode: from_array(source, mode))
+        yield partial(_array_scan, source)
     elif isinstance(source, Image.Image):
-        yield raster.image_scan(source)
-    elif scan := png.scan(contents):
-        yield scan
+        yield partial(raster.image_scan, source)
+    elif small := png.scan(contents):
+        yield lambda: small
     else:
         with open_file(source) as file:
             if (kind := headers.kind(file)) == "PDF":
                 from kerasocr.images import pdf
 
-                yield from pdf.scans(file)
+                yield from pdf.pages(file)
+            elif kind == "IIIF":
+                from kerasocr.images import iiif, iiif_tiles
+
+                yield from (partial(iiif_tiles.scan, canvas) for canvas in iiif.canvases(file))
             else:
-                yield from raster.scans(file, kind)
+                yield from (partial(Scan, *scan) for scan in raster.scans(file, kind))
+
+
+def _array_scan(array: np.ndarray) -> Scan:
+    if array.ndim < 2 or array.shape[2:] not in ((), (1,), (2,), (3,), (4,)):
+        raise InputError(f"shape {array.shape} is not (height, width) and up to 4 channels")
+    return Scan(Grid(array.shape[1], array.shape[0]), partial(from_array, array))

@@ -24,6 +24,7 @@ _SIGNATURES = {
     "AVIF": rb".{4}ftyp(.{4}){0,8}avi[fs]",
     "HEIF": rb".{4}ftyp(hei.|hev.|mif1|msf1)",
     "PDF": rb".*%PDF-",  # PDF readers allow other bytes in front
+    "IIIF": rb"(\xef\xbb\xbf)?\s*(\[\s*)?\{",  # or any other JSON
 }
 _SIGNATURE_BYTES = 1029
 _JPEG_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}  # the markers that give the size

@@ -3,7 +3,7 @@
 import ctypes
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -32,7 +32,8 @@ _INSET = 0.02  # pixels
 _LOCK = threading.RLock()  # PDFium is not thread-safe, even across documents
 
 
-def scans(file: BinaryIO) -> Iterator[Scan]:
+def pages(file: BinaryIO) -> Iterator[Callable[[], Scan]]:
+    """Yield a function that opens each page."""
     with ExitStack() as stack:
         with _errors():
             document = pdfium.PdfDocument(file)
@@ -40,12 +41,14 @@ def scans(file: BinaryIO) -> Iterator[Scan]:
             count = len(document)
             file.seek(0)
             streams = Streams(stack.enter_context(pikepdf.open(file)))
-        for index in range(count):
-            with _errors(), closing(document[index]) as page:
-                scale = _scale(page, streams)
-                width, height = (round(points * scale) for points in page.get_size())
-            render = partial(_render, document, streams, index, width, height)
-            yield Scan(Grid(width, height), render)
+        yield from (partial(_scan, document, streams, index) for index in range(count))
+
+
+def _scan(document: pdfium.PdfDocument, streams: Streams, index: int) -> Scan:
+    with _errors(), closing(document[index]) as page:
+        scale = _scale(page, streams)
+        width, height = (round(points * scale) for points in page.get_size())
+    return Scan(Grid(width, height), partial(_render, document, streams, index, width, height))
 
 
 @contextmanager

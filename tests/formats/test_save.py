@@ -13,7 +13,7 @@ def test_every_format_takes_any_page(format, sheet, awkward, tmp_path):
     path = tmp_path / "new" / f"result{formats.FORMATS[format].suffix}"
     assert formats.choose(path) == format
     for page in (sheet, awkward, replace(sheet, items=())):
-        page.save(path)
+        formats.save([page], path, base_url="https://example.org")
         assert path.stat().st_size
     assert list(path.parent.iterdir()) == [path]
 

@@ -1,0 +1,138 @@
+"""The picture of a IIIF canvas, put together from the tiles of its image service."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from PIL import Image
+
+from kerasocr.errors import InputError
+from kerasocr.images import headers, iiif, raster, remote
+from kerasocr.images.grid import Grid
+from kerasocr.images.pixels import Mode, Pixels, Scan, from_array, from_image
+from kerasocr.utils.parallel import bounded_map
+
+_OWN_TILE = 1024  # pixels a side, for a service that can cut any region but prefers none
+_MAX_TILES = 50_000  # per image; the largest page that is allowed has 16,384 of 256 pixels
+
+
+def scan(canvas: iiif.Canvas) -> Scan:
+    """Return the canvas's image at the highest resolution on offer. No tile is fetched yet."""
+    if canvas.fault:
+        raise InputError(f"canvas {canvas.id!r}: {canvas.fault}")
+    if canvas.service is not None:
+        with iiif.expecting("image service"):
+            return _of_service(iiif.description(canvas.service))
+    if canvas.image is not None:
+        return _whole(canvas.image)
+    shape = canvas.height, canvas.width  # a canvas with no image stands for a missing page
+    return Scan(Grid(*shape[::-1]), lambda mode: from_array(np.full(shape, 255, np.uint8), mode))
+
+
+def is_version_3(service: iiif.Json) -> bool:
+    return iiif.type_of(service) == "ImageService3" or "image/3" in str(service.get("@context"))
+
+
+def whole_url(service: iiif.Json) -> str:
+    size = "max" if is_version_3(service) else "full"
+    return f"{iiif.service_url(service)}/full/{size}/0/default.jpg"
+
+
+def _of_service(info: iiif.Json) -> Scan:
+    profile = iiif.as_list(info.get("profile"))
+    static = not profile or "level0" in str(profile[0])  # it holds only what it lists
+    offers = [
+        (min(map(int, tiles["scaleFactors"])), int(tiles["width"]), tiles.get("height"))
+        for tiles in info.get("tiles", [])
+    ]
+    if static and not offers:
+        return _whole(whole_url(info))
+    scale, width, height = min(offers, key=lambda o: (o[0], -o[1]), default=(1, _OWN_TILE, None))
+    tile = width, int(height or width)
+    if not static:
+        scale, tile = 1, _within_limits(tile, info, *(p for p in profile if isinstance(p, dict)))
+    if min(scale, *tile) < 1:
+        raise ValueError("a size must be positive")
+    tiles = _Tiles(iiif.service_url(info), is_version_3(info), iiif.size_of(info), tile, scale)
+    return Scan(Grid(*tiles.scaled(tiles.size)), tiles.decode)
+
+
+def _within_limits(tile: tuple[int, int], *holders: iiif.Json) -> tuple[int, int]:
+    limits = {key: value for holder in holders for key, value in holder.items()}
+    width = min(tile[0], int(limits.get("maxWidth", tile[0])))
+    height = min(tile[1], int(limits.get("maxHeight", limits.get("maxWidth", tile[1]))))
+    if width * height > (area := int(limits.get("maxArea", width * height))):
+        return (min(width, height, math.isqrt(area)),) * 2
+    return width, height
+
+
+def _whole(url: str) -> Scan:
+    def decode(mode: Mode) -> Pixels:
+        with iiif.reading(url) as file:
+            return next(raster.scans(file, kind)).decode(mode)
+
+    with iiif.reading(url) as file:
+        if (kind := headers.kind(file)) in ("IIIF", "PDF"):
+            raise InputError("not an image")
+        return Scan(next(raster.scans(file, kind)).grid, decode)
+
+
+@dataclass(frozen=True)
+class _Tiles:
+    url: str
+    version_3: bool
+    size: tuple[int, int]  # of the full image
+    tile: tuple[int, int]
+    scale: int  # pixels of the full image per pixel of a tile
+
+    def scaled(self, size: tuple[int, int]) -> tuple[int, int]:
+        return math.ceil(size[0] / self.scale), math.ceil(size[1] / self.scale)
+
+    def decode(self, mode: Mode) -> Pixels:
+        width, height = self.scaled(self.size)
+        rows, columns = range(0, height, self.tile[1]), range(0, width, self.tile[0])
+        if len(rows) * len(columns) > _MAX_TILES:
+            raise InputError(f"its image has more than the limit of {_MAX_TILES:,} tiles")
+        pixels = np.empty((height, width) if mode == "L" else (height, width, 3), np.uint8)
+
+        def paste(corner: tuple[int, int]) -> None:
+            y, x = corner
+            pixels[y : y + self.tile[1], x : x + self.tile[0]] = self._tile(x, y, mode)
+
+        with ThreadPoolExecutor(remote.CONNECTIONS) as pool:
+            list(bounded_map(pool, remote.CONNECTIONS, paste, product(rows, columns)))
+        return pixels
+
+    def _tile(self, x: int, y: int, mode: Mode) -> Pixels:
+        """Ask by the canonical URL, since a static server holds no other."""
+        x, y = x * self.scale, y * self.scale
+        extent = (
+            min(self.tile[0] * self.scale, self.size[0] - x),
+            min(self.tile[1] * self.scale, self.size[1] - y),
+        )
+        size = self.scaled(extent)
+        region = "full" if extent == self.size else "{},{},{},{}".format(x, y, *extent)
+        numbers = f"{size[0]},{size[1] if self.version_3 else ''}"
+        word = "max" if self.version_3 else "full"
+        # Programs that write static tiles disagree on how to name a size that is not scaled.
+        first, second = (word, numbers) if size == self.size else (numbers, word)
+        try:
+            return _decode_tile(f"{self.url}/{region}/{first}/0/default.jpg", size, mode)
+        except remote.RefusedError as error:
+            try:
+                return _decode_tile(f"{self.url}/{region}/{second}/0/default.jpg", size, mode)
+            except InputError:
+                raise error from None
+
+
+def _decode_tile(url: str, size: tuple[int, int], mode: Mode) -> Pixels:
+    with iiif.reading(url) as file:
+        try:
+            image = Image.open(file, formats=["JPEG", "PNG"])
+        except (Image.UnidentifiedImageError, Image.DecompressionBombError):
+            raise InputError("not a tile of an image") from None
+        if max(abs(image.width - size[0]), abs(image.height - size[1])) > 1:  # servers round
+            raise InputError("has {} x {} pixels instead of {} x {}".format(*image.size, *size))
+        return from_image(image if image.size == size else image.resize(size), mode)
