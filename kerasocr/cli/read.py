@@ -7,14 +7,14 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from kerasocr import formats
 from kerasocr.cli import options
 from kerasocr.cli.batch import Batch, File, naming_memory_errors
-from kerasocr.collection import store
 from kerasocr.errors import InputError
 from kerasocr.results import Page
-from kerasocr.utils.files import is_pipe, read_text, require_not_input
+from kerasocr.utils.files import checksum, is_pipe, read_text, require_not_input
 
 _STDIN = Path("-")
 
@@ -46,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from kerasocr import images
+    from kerasocr.collection import old_store as store
 
     output = Path(args.output) if args.output not in (None, "-") else None
     to_folder = output and (
@@ -114,7 +115,7 @@ def _settings(args: argparse.Namespace, model: Path) -> str:
 
     files = model / CONFIG, args.lexicon, args.ngram, args.fields
     chosen = args.crops, args.charset, args.greedy, args.n_best, args.crs
-    return json.dumps([*(file and store.checksum(file) for file in files), *chosen])
+    return json.dumps([*(file and checksum(file) for file in files), *chosen])
 
 
 def _blank_form(template: Path | None) -> Path | None:
@@ -125,7 +126,7 @@ def _blank_form(template: Path | None) -> Path | None:
     return template.parent / picture if picture else None
 
 
-def _read_collection(batch: Batch, jobs: list[store.Job], crops: bool, crs: str | None) -> None:
+def _read_collection(batch: Batch, jobs: list[Any], crops: bool, crs: str | None) -> None:
     if done := sum(job.done for job in jobs):
         print(f"skipping {done:,} already read", file=sys.stderr)
     left = []

@@ -1,183 +1,318 @@
-"""One result an input in an output folder, so that a run can be stopped and taken up again."""
+"""A collection: the readings of many scans, and the edits that people have made to them."""
 
 import json
 import os
-import shutil
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
-from itertools import chain, count, islice
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Self
 
-from kerasocr import formats
-from kerasocr.formats import FORMATS
-from kerasocr.results import Page
-from kerasocr.utils.files import atomic_output, copy_permissions, side_files, walk
+from kerasocr.collection import contents
+from kerasocr.collection.records import (
+    Conflict,
+    FieldInfo,
+    Hit,
+    Located,
+    LoggedEdit,
+    PageInfo,
+    Summary,
+)
+from kerasocr.collection.schema import SCHEMA, rows_of
+from kerasocr.collection.search import Match, find
+from kerasocr.collection.sources import Scan, Source, Sources, file_name, image_name
+from kerasocr.errors import InputError
+from kerasocr.formats._values import path_from
+from kerasocr.formats.jsonl import parse_item
+from kerasocr.labels.edits import Edit, Items, Word, fingerprint, identify, published, replay
+from kerasocr.results import Item, Page
+from kerasocr.utils.database import Database, locate_scan
 
-INDEX = ".kerasocr-index"  # a line for each input ever planned: [stem of its results, its path]
-STAMPS = ".kerasocr-stamps"  # a line for each result ever written: [its name, *Stamp]
-
-
-class Stamp(NamedTuple):
-    # The scan's size and time, and checksums of the settings and of the side files. Version 0.3
-    # did not record the last.
-    origin: list[Any] | None
-    checksum: int  # of the result as it was written
-
-
-@dataclass(frozen=True)
-class Job:
-    source: Path
-    folder: Path
-    stem: str
-    format: str
-    origin: list[Any] | None  # as a stamp would have it now; None if the scan is gone
-    stamp: Stamp | None  # from an earlier run
-    side_files: Sequence[Path] = ()  # other than the scan, the files that the result depends on
-
-    @property
-    def path(self) -> Path:
-        return self.folder / _names(self.stem, self.format)[0]
-
-    @property
-    def pages_folder(self) -> Path:
-        """Takes the place of `path` when the source has more pages than the format holds."""
-        return self.folder / _names(self.stem, self.format)[1]
-
-    @property
-    def result(self) -> Path | None:
-        return next(filter(Path.exists, (self.path, self.pages_folder)), None)
-
-    @property
-    def done(self) -> bool:
-        """Whether it has a result, and nothing shows that to be out of date."""
-        if (result := self.result) is None:
-            return False
-        if not (self.origin and self.stamp):
-            return True
-        if self.stamp.origin == self.origin[:-1]:  # version 0.3, so go by the side files' times
-            written = result.stat().st_mtime_ns
-            return all(file.stat().st_mtime_ns <= written for file in self.side_files)
-        return self.stamp.origin == self.origin
-
-    @property
-    def edited(self) -> bool:
-        """Whether its result holds someone's work, which reading again would destroy."""
-        return bool(self.result and self.stamp and checksum(self.result) != self.stamp.checksum)
-
-    def save(self, pages: Iterable[Page], crs: str | None = None) -> None:
-        """Write every page of the source, or nothing."""
-        pages = iter(pages)
-        first = list(islice(pages, 2))
-        if len(first) < 2 or not FORMATS[self.format].one_page:
-            formats.save(chain(first, pages), result := self.path, self.format, crs=crs)
-            shutil.rmtree(self.pages_folder, ignore_errors=True)
-        else:
-            with atomic_output(result := self.pages_folder) as scratch:
-                for page in chain(first, pages):
-                    name = f"{page.number:04}{FORMATS[self.format].suffix}"
-                    formats.save([page], scratch / name, self.format)
-                copy_permissions(self.pages_folder, scratch)
-                shutil.rmtree(self.pages_folder, ignore_errors=True)
-            self.path.unlink(missing_ok=True)
-        _append(self.folder / STAMPS, [[self.path.name, self.origin, checksum(result)]])
+_PAGES = "pages JOIN sources ON sources.id = source"
 
 
-def checksum(path: Path) -> int:
-    """Of a file's contents, or of those of a folder's files."""
-    total = 0
-    for file in walk(path) if path.is_dir() else [path]:
-        total = zlib.crc32(file.read_bytes(), total)
-    return total
+class Collection:
+    """The database in a folder that `kerasocr read -o FOLDER` wrote.
 
+    With `create`, a folder that is not a collection yet becomes one. Threads may share a
+    collection, and several processes may open the same one. Pages are known by their ids.
 
-def plan(
-    sources: Iterable[Path],
-    folder: str | Path,
-    format: str,
-    settings: str = "",
-    blank: Path | None = None,
-) -> list[Job]:
-    """A job for each input. An input keeps its name in this folder from one run to the next.
-
-    A result is out of date once its scan, the scan's side files, `settings` or `blank`, the
-    picture of a blank form, have changed.
+        with Collection("results") as collection:
+            for hit in collection.search("Terre Haute"):
+                print(hit.page.name, hit.text, hit.polygon)
     """
-    folder = Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    home = folder.resolve()
-    inputs = {source.parent.resolve() / source.name: source for source in sources}
-    overlay = FORMATS["overlay"].suffix  # an earlier run's pictures are results, not inputs
-    paths = [p for p in inputs if not (p.name.endswith(overlay) and p.is_relative_to(home))]
-    stems = _claim(paths, folder)
-    stamps = {name: Stamp(*stamp) for name, *stamp in _records(folder / STAMPS)}
-    beside, jobs = side_files(paths), []
-    checksum_once = cache(checksum)
-    for path in paths:
-        stem = stems[str(path)]
-        stamp = stamps.get(_names(stem, format)[0])
-        sides = [file for file in (*beside[path], blank) if file and os.access(file, os.R_OK)]
-        origin = _origin(path, settings, [checksum_once(file) for file in sides])
-        jobs.append(Job(inputs[path], folder, stem, format, origin, stamp, sides))
-    return jobs
 
+    def __init__(self, folder: str | os.PathLike[str], create: bool = False) -> None:
+        self.folder = Path(folder).resolve()
+        self.database = Database(Path(folder), SCHEMA if create else None)
+        self.sources = Sources(self.database, self.folder)
 
-def _origin(scan: Path, settings: str, sides: list[int]) -> list[Any] | None:
-    """By size and time, since a restart should not have to read terabytes of scans."""
-    try:
-        status = scan.stat()
-    except OSError:
-        return None
-    return [status.st_size, status.st_mtime_ns, zlib.crc32(settings.encode()), sides]
+    def close(self) -> None:
+        self.database.close()
 
+    def __enter__(self) -> Self:
+        return self
 
-def _claim(paths: list[Path], folder: Path) -> dict[str, str]:
-    """Record a free stem for each new path, again if a run beside this one recorded it first."""
-    while True:
-        stems = _read_index(folder / INDEX)
-        new = [path for path in paths if str(path) not in stems]
-        if not new:
-            return stems
-        taken = {stem.casefold() for stem in stems.values()}
-        present = {path.name.casefold() for path in folder.iterdir()}
-        claims = []
-        for path in new:
-            for stem in _candidates(path):
-                names = (name for format in FORMATS for name in _names(stem.casefold(), format))
-                if stem.casefold() not in taken and present.isdisjoint(names):
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Browsing
+
+    def summary(self) -> Summary:
+        (row,) = self.database.rows(
+            "SELECT count(DISTINCT source), count(*), total(items), total(checked) FROM pages"
+        )
+        return Summary(*map(int, row))
+
+    def fields(self) -> list[FieldInfo]:
+        """The form fields, in the order in which they were first read."""
+        rows = self.database.rows(
+            "SELECT field, count(*), sum(checked) FROM items WHERE field IS NOT NULL "
+            "GROUP BY field ORDER BY min(id)"
+        )
+        return [FieldInfo(*row) for row in rows]
+
+    def list_pages(
+        self, name: str = "", offset: int = 0, limit: int | None = None
+    ) -> list[PageInfo]:
+        """The pages whose file name contains `name`, sorted by that name."""
+        return self._select(
+            "instr(name, ?) ORDER BY name, path, number LIMIT ? OFFSET ?",
+            *(name.casefold(), -1 if limit is None else limit, offset),
+        )
+
+    def count_pages(self, name: str = "") -> int:
+        query = f"SELECT count(*) FROM {_PAGES} WHERE instr(name, ?)"
+        return int(self.database.value(query, name.casefold()))
+
+    def info(self, page: int) -> PageInfo:
+        for info in self._select("pages.id = ?", page):
+            return info
+        raise InputError(f"{self.folder}: has no page with the id {page}")
+
+    def items(self, page: int) -> Items:
+        """A page's items with the edits applied. Those marked as not text have an empty text."""
+        with self.database.transaction(write=False) as connection:
+            return contents.load(connection, page)
+
+    def reading(self, page: int) -> Items:
+        """A page's items as the model read them."""
+        with self.database.transaction(write=False) as connection:
+            return contents.load_reading(connection, page)
+
+    def page(self, page: int) -> Page:
+        """A page with the edits applied, ready for any output format."""
+        return published(self.info(page).empty_page(), self.items(page).values())
+
+    def pages(self, source: Source | None = None) -> Iterator[Page]:
+        """Every page, or those of one source, with the edits applied."""
+        infos = self._select("source = ? ORDER BY number", source.id) if source else None
+        for info in self.list_pages() if infos is None else infos:
+            yield published(info.empty_page(), self.items(info.id).values())
+
+    def doubtful(
+        self, field: str | None = None, page: int | None = None, offset: int = 0, limit: int = 100
+    ) -> list[Located]:
+        """The unchecked items, least confident first: all, or those of one field or page."""
+        values: list[object] = [] if field is None else [field]
+        condition = "NOT checked" if field is None else "field = ? AND checked = 0"
+        if page is not None:
+            condition, values = f"{condition} AND id BETWEEN ? AND ?", [*values, *rows_of(page)]
+        with self.database.transaction(write=False):
+            rows = self.database.rows(
+                f"SELECT page, name, record FROM items {'' if page is None else 'NOT INDEXED'} "
+                f"WHERE {condition} ORDER BY confidence, id LIMIT ? OFFSET ?",
+                *(*values, limit, offset),
+            )
+            infos = {id: self.info(id) for id in {row[0] for row in rows}}
+        return [Located(infos[id], name, parse_item(json.loads(item))) for id, name, item in rows]
+
+    def search(self, query: str, limit: int | None = 50, page: int | None = None) -> list[Hit]:
+        """The places where a word or phrase stands, best first.
+
+        Case, accents and punctuation are ignored, and a letter may be wrong or missing.
+        """
+        with self.database.transaction(write=False):
+            matches = find(self.database, query, limit, page)
+            infos = {id: self.info(id) for id in {match.page for match in matches}}
+            return [self._hit(infos[match.page], match) for match in matches]
+
+    # Editing
+
+    def edit(self, page: int, edit: Edit) -> Items:
+        """Store an edit, and return the page's items. Storing it a second time changes nothing.
+
+        Raises `Conflict` if the items that it replaces have changed since they were shown.
+        """
+        with self.database.transaction():
+            info, items = self.info(page), self.items(page)
+            if self.database.value("SELECT 1 FROM edits WHERE name = ?", edit.id):
+                return items
+            _require_current(edit, items)
+            self.log(info, [edit])
+            return self.items(page)
+
+    def log(self, page: PageInfo, edits: Iterable[Edit]) -> None:
+        """Store edits that were made elsewhere. They are matched to the page's items by place."""
+        with self.database.transaction() as connection:
+            reading = self.reading(page.id)
+            for edit in edits:
+                edit = replace(
+                    edit,
+                    before=tuple(self._with_fields(edit.before, reading)),
+                    width=edit.width or page.width,
+                    height=edit.height or page.height,
+                    reading=edit.reading or fingerprint(reading),
+                )
+                connection.execute(
+                    "INSERT OR IGNORE INTO edits (name, source, number, record) "
+                    "SELECT ?, source, number, ? FROM pages WHERE id = ?",
+                    (edit.id, json.dumps(edit.record()), page.id),
+                )
+            self._refresh(page, reading)
+
+    def undo(self, edit: str) -> int:
+        """Take back the edit with this id, and return its page's id."""
+        return self._set_undone(edit, True)
+
+    def redo(self, edit: str) -> int:
+        """Restore an edit that was undone, and return its page's id."""
+        return self._set_undone(edit, False)
+
+    def history(self, page: int | None = None, limit: int | None = 100) -> list[LoggedEdit]:
+        """The edits of the collection or of one page, newest first."""
+        rows = self.database.rows(
+            "SELECT pages.id, record, time, undone FROM edits JOIN pages USING (source, number) "
+            f"WHERE {'? IS NULL' if page is None else 'pages.id = ?'} "
+            "ORDER BY edits.id DESC LIMIT ?",
+            *(page, -1 if limit is None else limit),
+        )
+        return [
+            LoggedEdit(id, Edit.parse(json.loads(record)), time, bool(undone))
+            for id, record, time, undone in rows
+        ]
+
+    def update_results(self) -> list[InputError]:
+        """Rewrite the result files that lack an edit. Return the errors of those that failed."""
+        from kerasocr.collection.result_files import update_all
+
+        return update_all(self)
+
+    # Storing readings
+
+    def add(self, scan: Scan | Source, pages: Sequence[Page]) -> None:
+        """Store the reading of a file or URL. Edits of an earlier reading are applied to it."""
+        with self.database.transaction() as connection:
+            source = scan if isinstance(scan, Source) else self.sources.register([scan])[0]
+            stored = dict(
+                self.database.rows("SELECT number, id FROM pages WHERE source = ?", source.id)
+            )
+            for page in pages:
+                values = page.width, page.height, page.unit, page.rotation, page.template
+                id = connection.execute(
+                    "REPLACE INTO pages "
+                    "(id, source, number, width, height, unit, rotation, template) "
+                    "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                    (stored.pop(page.number, None), source.id, page.number, *values),
+                ).lastrowid
+                assert id is not None
+                connection.execute("DELETE FROM readings WHERE page = ?", [id])
+                self._store(id, page, identify(page.items))
+            for id in stored.values():
+                contents.store(connection, id, "word", {})
+                connection.execute("DELETE FROM readings WHERE page = ?", [id])
+                connection.execute("DELETE FROM pages WHERE id = ?", [id])
+            connection.execute(
+                "UPDATE sources SET revision = revision + 1 WHERE id = ?", [source.id]
+            )
+
+    def options(self) -> dict[str, Any]:
+        """The arguments of the `Reader` that last read into the collection."""
+        stored = self.database.value("SELECT value FROM settings WHERE name = 'reader'")
+        if stored is None:
+            unit = self.database.value("SELECT unit FROM pages LIMIT 1")
+            return {"model": "handwriting" if unit == "line" else "maps"}
+        return {
+            name: self.folder / value["path"] if isinstance(value, dict) else value
+            for name, value in json.loads(stored).items()
+        }
+
+    def set_options(self, options: dict[str, Any]) -> None:
+        """Record the reader's arguments. Paths are stored relative to the folder."""
+        stored = json.dumps(options, default=lambda path: {"path": path_from(self.folder, path)})
+        self.database.rows("REPLACE INTO settings VALUES ('reader', ?)", stored)
+
+    def _select(self, condition: str, *values: object) -> list[PageInfo]:
+        rows = self.database.rows(
+            "SELECT pages.id, path, given, number, width, height, unit, rotation, template, "
+            f"items, checked FROM {_PAGES} WHERE {condition}",
+            *values,
+        )
+        infos = []
+        for id, path, given, *more in rows:
+            scan = locate_scan(self.folder, path)
+            infos.append(PageInfo(id, file_name(scan), scan, image_name(scan, given), *more))
+        return infos
+
+    def _hit(self, page: PageInfo, match: Match) -> Hit:
+        query, first = "SELECT name, record FROM items WHERE id = ?", rows_of(page.id)[0]
+        rows = [self.database.rows(query, first + position)[0] for position in match.positions]
+        items = published(page.empty_page(), (parse_item(json.loads(row[1])) for row in rows)).items
+        return Hit(page, tuple(row[0] for row in rows), items, match.score)
+
+    @staticmethod
+    def _with_fields(words: Iterable[Word], reading: Items) -> Iterator[Word]:
+        """Name each word's form field, by which a later reading is matched."""
+        for word in words:
+            yield replace(word, field=reading[word.id].field) if word.id in reading else word
+
+    def _set_undone(self, name: str, undone: bool) -> int:
+        with self.database.transaction():
+            page = self.database.value(
+                "SELECT pages.id FROM edits JOIN pages USING (source, number) WHERE name = ?", name
+            )
+            if page is None:
+                raise InputError(f"{self.folder}: has no edit with the id {name}")
+            later: set[str] = set()
+            for entry in self.history(page, None):
+                ids = {word.id for word in (*entry.edit.before, *entry.edit.after)}
+                if entry.edit.id == name:
                     break
-            taken.add(stem.casefold())
-            claims.append([stem, str(path)])
-        _append(folder / INDEX, claims)
+                later |= set() if entry.undone else ids
+            if entry.undone != undone:
+                if ids & later:
+                    raise Conflict("a later edit changed the same text; undo that one first")
+                if not undone and entry.edit.reading == fingerprint(self.reading(page)):
+                    _require_current(entry.edit, self.items(page))
+                self.database.rows("UPDATE edits SET undone = ? WHERE name = ?", undone, name)
+                self._refresh(self.info(page), self.reading(page))
+            return int(page)
+
+    def _refresh(self, page: PageInfo, reading: Items) -> None:
+        """Bring a page's items up to date with its edits."""
+        self._store(page.id, page.empty_page(), reading)
+        self.database.rows(
+            "UPDATE sources SET revision = revision + 1 "
+            "WHERE id = (SELECT source FROM pages WHERE id = ?)",
+            page.id,
+        )
+
+    def _store(self, id: int, page: Page, reading: Items) -> None:
+        with self.database.transaction() as connection:
+            edits = [entry.edit for entry in self.history(id, None)[::-1] if not entry.undone]
+            if edits:
+                contents.keep_reading(connection, id, reading)
+            contents.store(
+                connection, id, page.unit, replay(reading, edits, page.width, page.height)
+            )
 
 
-def _read_index(index: Path) -> dict[str, str]:
-    stems: dict[str, str] = {}
-    owners: dict[str, str] = {}
-    for stem, path in _records(index):
-        if owners.setdefault(stem.casefold(), path) == path:
-            stems.setdefault(path, stem)
-    return stems
+def _require_current(edit: Edit, items: Items) -> None:
+    shown = {word.id: word for word in edit.before}
+    if any(word.id in items and word.id not in shown for word in edit.after) or not all(
+        id in items and _is_as_shown(items[id], word) for id, word in shown.items()
+    ):
+        raise Conflict("the text has changed since it was shown; look at it again")
 
 
-def _append(log: Path, records: Iterable[list[Any]]) -> None:
-    with log.open("a") as file:
-        file.write("".join("\n" + json.dumps(record) for record in records))
-
-
-def _records(log: Path) -> Iterator[list[Any]]:
-    for line in log.read_bytes().splitlines() if log.exists() else []:
-        with suppress(ValueError):  # a line that an interruption cut short
-            yield json.loads(line)
-
-
-def _candidates(path: Path) -> Iterator[str]:
-    in_folder = f"{path.parent.name}-{path.name}"
-    return chain([path.stem, path.name, in_folder], (f"{in_folder}-{n}" for n in count(2)))
-
-
-def _names(stem: str, format: str) -> tuple[str, str]:
-    return stem + FORMATS[format].suffix, f"{stem}.{format}-pages"
+def _is_as_shown(item: Item, word: Word) -> bool:
+    return item.text.split() == word.text.split() and item.polygon == word.polygon

@@ -1,11 +1,15 @@
 """Outlines as Shapely polygons, for measuring how much they overlap."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import shapely
 
-from kerasocr.results import Point
+from kerasocr.results import Item, Point
+
+if TYPE_CHECKING:
+    from kerasocr.labels.edits import Word
 
 
 class Overlap(NamedTuple):
@@ -29,3 +33,26 @@ def overlaps(
     for i, j in shapely.STRtree(seconds).query(firsts).T.tolist() if firsts else ():
         if area := firsts[i].intersection(seconds[j]).area:
             yield Overlap(i, j, area, area / (firsts[i].area + seconds[j].area - area))
+
+
+def covered(items: Mapping[str, Item], words: Sequence["Word"]) -> set[str]:
+    """Return the ids of the items that stand in the place of the words.
+
+    At least half of such an item lies under the words. A small name between the letters of a large
+    one is another text. On a form, any overlap within the same field is enough.
+    """
+    words = list({word.polygon: word for word in words}.values())
+    ids = list(items)
+    found, places = [shape(i.polygon) for i in items.values()], [shape(w.polygon) for w in words]
+    shares: dict[str, float] = defaultdict(float)
+    for i, j, area, _ in overlaps(found, places):
+        if words[j].field is not None:
+            shares[ids[i]] += words[j].field == items[ids[i]].field
+        elif _thickness(found[i]) > 0.4 * _thickness(places[j]):
+            shares[ids[i]] += area / found[i].area
+    return {id for id, share in shares.items() if share >= 0.5}
+
+
+def _thickness(polygon: shapely.Geometry) -> float:
+    """Roughly the height of the text in an outline, even if it is slanted or curved."""
+    return float(2 * polygon.area / polygon.length)

@@ -87,7 +87,6 @@ def _may_be_folder(link: Path) -> bool:
 def side_files(scans: Iterable[Path]) -> dict[Path, list[Path]]:
     """For each scan, the files beside it that georeference or mask it.
 
-    These are world files, .prj, MapInfo .tab, QGIS .points, and GDAL's .aux.xml and .msk.
     Each folder is listed once, however many of the scans it holds.
     """
     listings: dict[Path, dict[str, Path]] = {}
@@ -97,12 +96,34 @@ def side_files(scans: Iterable[Path]) -> dict[Path, list[Path]]:
             listing = listings[folder] = {}
             with suppress(OSError):
                 listing.update((path.name.lower(), path) for path in folder.iterdir())
-        name, stem, suffix = scan.name.lower(), scan.stem.lower(), scan.suffix.lower()
-        world = f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld"
-        names = [stem + ending for ending in (*world, ".prj", ".tab", ".points")]
-        names += (name + ending for ending in (".points", ".aux.xml", ".msk"))
+        names = map(str.lower, side_names(scan))
         found[scan] = [listing[name] for name in names if name in listing]
     return found
+
+
+def side_names(scan: Path) -> list[str]:
+    """The names that the side files of a scan may have.
+
+    These are world files, .prj, MapInfo .tab, QGIS .points, Allmaps annotations, and GDAL's
+    .aux.xml and .msk.
+    """
+    suffix = scan.suffix.lower()
+    world = f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld"
+    points = ".points", ".georef.json", ".allmaps.json"
+    return [
+        *(scan.stem + ending for ending in (*world, ".prj", ".tab", *points)),
+        *(scan.name + ending for ending in (*points, ".aux.xml", ".msk")),
+    ]
+
+
+def checksum(path: Path) -> int:
+    """The CRC-32 of a file's contents, or of those of all files below a folder."""
+    total = 0
+    for file in walk(path) if path.is_dir() else [path]:
+        with file.open("rb") as stream:
+            while block := stream.read(1 << 20):
+                total = zlib.crc32(block, total)
+    return total
 
 
 @contextmanager

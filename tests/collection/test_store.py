@@ -1,127 +1,157 @@
-import json
-import os
-import shutil
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from dataclasses import replace
 
 import pytest
 
-from kerasocr import Page
-from kerasocr.bundle import PRESETS
-from kerasocr.collection import store
+from kerasocr import InputError, Page
+from kerasocr.collection import Collection, Conflict
+from kerasocr.labels.edits import Edit
+from kerasocr.results import Alternative, Place
 
 
-def pages(job, count=1):
-    return [Page(str(job.source), 10, 10, (), number=n + 1) for n in range(count)]
+def lines(collection, page):
+    return collection.page(page).text.split("\n")
 
 
-def names(sources, folder, format="text"):
-    return [job.path.name for job in store.plan(map(Path, sources), folder, format)]
+def test_a_page_comes_back_as_it_was_stored(collection, word, tmp_path):
+    more = {"value": "1", "place": Place("7", "Troy", 1.5, 2.5), "vertical": True, "field": "f"}
+    item = word("Troy", 1.5, 2, alternatives=(Alternative("Tray", 0.25),), **more)
+    scan = tmp_path / "\udcff.pdf"
+    pages = [Page(str(scan), 9, 8, (item,), "line", n, None, 90, "form") for n in (1, 2)]
+    collection.add(scan, pages)
+    assert list(collection.pages()) == pages and collection.summary() == (1, 2, 2, 0)
 
 
-def test_inputs_of_one_name_keep_their_own_results_across_runs(tmp_path):
-    assert names(["x/a.png", "x/a.jpg", "y/A.jpg"], tmp_path) == [
-        "a.txt",
-        "a.jpg.txt",
-        "y-A.jpg.txt",
+def test_pages_are_listed_by_name(collection, add):
+    for name in ("b.png", "C.png", "a.png", "ab.png"):
+        add(name=name)
+    assert [p.name for p in collection.list_pages(offset=1, limit=3)] == [
+        "ab.png",
+        "b.png",
+        "C.png",
     ]
-    assert names(["z/y/a.jpg", "x/a.jpg"], tmp_path) == ["y-a.jpg-2.txt", "a.jpg.txt"]
-    assert names([Path("x/a.png").absolute(), "y/../x/a.png"], tmp_path, "csv") == ["a.csv"]
+    assert collection.count_pages("B.") == 2
 
 
-def test_simultaneous_runs(tmp_path):
-    runs = [[f"{run}/{n}.png" for n in range(50)] for run in range(8)]
-    with ThreadPoolExecutor(8) as pool:
-        planned = list(pool.map(names, runs, [tmp_path] * 8))
-    assert len({name for run in planned for name in run}) == 400
+def test_every_kind_of_edit_and_its_undo(collection, add, word, change):
+    page = add(word("TerreHaute", 0, 0), word("x", 0, 100), word("Tr", 0, 200), word("oy", 20, 200))
+    both = ["Terre", "Haute"]
+    steps = [
+        (["TerreHaute"], [word("Terre", 0, 0), word("Haute", 50, 0)], {}, "Terre Haute/x/Tr/oy"),
+        (["x"], [{"text": ""}], {}, "Terre Haute/Tr/oy"),
+        (["Tr", "oy"], [word("Troy", 0, 200)], {}, "Terre Haute/Troy"),
+        ([], [word("New", 0, 300)], {"follows": "Terre"}, "Terre Haute/New/Troy"),
+        (both, [{}, {}], {"labels": [["Terre"], ["Haute"]]}, "Terre/Haute/New/Troy"),
+        (["Troy", "Terre"], [{}, {}], {"labels": [["Troy", "Terre"]]}, "Troy Terre/Haute/New"),
+    ]
+    made = []
+    for before, after, more, expected in steps:
+        made.append((lines(collection, page), change(page, before, after, **more)))
+        assert lines(collection, page) == expected.split("/")
+    with pytest.raises(Conflict):
+        collection.undo(made[0][1])
+    for earlier, id in reversed(made):
+        collection.undo(id)
+        assert lines(collection, page) == earlier
+    assert collection.items(page) == collection.reading(page)
+    with pytest.raises(Conflict):
+        collection.redo(made[-1][1])
+    for _, id in made:
+        collection.redo(id)
+    assert lines(collection, page) == ["Troy Terre", "Haute", "New"]
 
 
-def test_a_restart_skips_what_is_done(tmp_path):
-    sources = [Path("a.png"), Path("\udcff.png"), Path("c.png")]
-    for job in store.plan(sources, tmp_path, "jsonl")[:2]:
-        job.save(pages(job))
-    with (tmp_path / store.INDEX).open("a") as index:
-        index.write('\n["cut sh')
-    jobs = store.plan([*sources, Path("d.png")], tmp_path, "jsonl")
-    assert [job.done for job in jobs] == [True, True, False, False]
-    assert not any(job.done for job in store.plan(sources, tmp_path, "csv"))
+def test_a_correction_drops_what_was_derived_from_the_old_text(collection, add, word, change):
+    place = Place("1", "Fort Wayne")
+    page = add(word("Fort", 0, 0, place=place, group=0), word("Wayne", 50, 0, place=place, group=0))
+    change(page, ["Fort"], [{}])
+    assert [(i.place, i.confidence) for i in collection.page(page).items] == [
+        (place, 1),
+        (place, 0.5),
+    ]
+    change(page, ["Fort"], [{"text": "Port"}])
+    assert [item.place for item in collection.page(page).items] == [None, None]
 
 
-def test_results_beside_their_inputs(tmp_path):
-    (tmp_path / "a.txt").write_text("someone's transcription")
-    sources = [tmp_path / "a.png", tmp_path / "b.overlay.png"]
-    assert names(sources, tmp_path, "overlay") == ["a.png.overlay.png"]
-    assert names(sources, tmp_path, "text") == ["a.png.txt"]
+def test_two_tabs(collection, add, word, edit):
+    page = add(*(word(f"w{n}", 0, 30 * n) for n in range(8)))
+    late = edit(collection, page, ["w0"], [{"text": "late"}])
+    edits = [edit(collection, page, [f"w{n}"], [{"text": f"v{n}"}]) for n in range(8)]
+
+    def send(edit):
+        with Collection(collection.folder) as tab:
+            tab.edit(page, edit)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(send, edits * 2))
+    with pytest.raises(Conflict):
+        send(late)
+    assert lines(collection, page) == [f"v{n}" for n in range(8)]
+    assert len(collection.history()) == 8
 
 
-def test_several_pages_in_a_one_page_format(tmp_path):
-    def interrupted():
-        yield from pages(job, 2)
-        raise KeyboardInterrupt
-
-    (job,) = store.plan([Path("book.pdf")], tmp_path, "alto")
-    with pytest.raises(KeyboardInterrupt):
-        job.save(interrupted())
-    assert not job.done and [path.name for path in tmp_path.iterdir()] == [store.INDEX]
-    job.save(pages(job, 2))
-    files = sorted(path.name for path in (tmp_path / "book.alto-pages").iterdir())
-    assert job.done and files == ["0001.alto.xml", "0002.alto.xml"]
-
-
-def test_a_source_may_gain_and_lose_pages(tmp_path):
-    for count in (1, 3, 2, 1):
-        (scan := tmp_path / "book.pdf").write_text("page" * count)
-        (job,) = store.plan([scan], tmp_path / "out", "alto")
-        assert not job.done and not job.edited
-        job.save(pages(job, count))
-        assert len(list(job.folder.rglob("*.xml"))) == count
-
-
-def test_a_changed_scan_model_or_option_is_noticed(cli, tmp_path, letter):
-    scan, result = tmp_path / "word.png", tmp_path / "out" / "word.txt"
-    model = shutil.copytree(PRESETS / "maps", tmp_path / "model")
-
-    def reads_again(*options):
-        status, _, err = cli("read", "--crops", scan, "-o", result.parent, *options)
-        assert status == 0
-        return "skipping" not in err
-
-    letter("Boston").save(scan)
-    assert reads_again() and not reads_again("--threads", 1, "--model", model)
-    letter("Chicago").save(scan)
-    assert reads_again() and result.read_text() == "Chicago\n"
-    config = model / "config.json"
-    config.write_text(config.read_text().replace('"seed": ', '"seed": 1'))
-    assert reads_again("--model", model) and not reads_again("--model", model)
-    assert reads_again("--model", model, "--greedy")
-
-    result.write_text("Chicago, Ill.")
-    status, _, err = cli("read", "--crops", scan, "-o", result.parent)
-    assert (status, "has been edited" in err, result.read_text()) == (1, True, "Chicago, Ill.")
+@pytest.mark.parametrize("scale", [1, 2])
+def test_edits_survive_a_new_reading(collection, add, word, change, scale):
+    page = add(word("Bostn", 0, 0), word("~", 0, 100), word("Fort", 0, 200), word("Dix", 60, 200))
+    corrected = change(page, ["Bostn"], [{"text": "Boston"}])
+    change(page, ["~"], [{"text": ""}])
+    change(page, ["Fort", "Dix"], [{}, {}], labels=[["Fort", "Dix"]])
+    change(page, [], [word("Missed", 0, 300)])
+    items = [
+        word("Bos", 1, 1, group=90),
+        word("tn", 32, 1, group=90),
+        word("Bay", 70, 1, group=90),
+        word("-", 1, 101),
+        word("Fart", 1, 201),
+        word("Dix", 61, 201),
+        word("Mised", 2, 301),
+        word("Other", 0, 400),
+    ]
+    items = [replace(i, polygon=tuple((x * scale, y * scale) for x, y in i.polygon)) for i in items]
+    assert add(*items, size=1000 * scale) == page
+    assert lines(collection, page) == ["Boston Bay", "Fort Dix", "Missed", "Other"]
+    collection.undo(corrected)
+    assert lines(collection, page)[0] == "Bos tn Bay"
 
 
-@pytest.mark.parametrize("name", ["a.tfw", "a.prj", "a.tif.aux.xml", "blank.png"])
-def test_a_changed_side_file_is_noticed(name, tmp_path):
-    def reads_again():
-        (job,) = store.plan([scan], tmp_path / "out", "text", blank=tmp_path / "blank.png")
-        done = job.done
-        job.save(pages(job))
-        return not done
-
-    (scan := tmp_path / "a.tif").touch()
-    assert reads_again()
-    for change in (lambda f: f.write_text("1"), lambda f: f.write_text("2"), Path.unlink):
-        change(tmp_path / name)
-        assert reads_again() and not reads_again()
+def test_edits_outlive_a_page_that_is_gone_for_a_while(collection, add, word, change, tmp_path):
+    change(add(word("a", 0, 0)), ["a"], [{"text": "b"}])
+    collection.add(tmp_path / "a.png", [])
+    assert not collection.search("b")
+    assert lines(collection, add(word("a", 0, 0))) == ["b"]
 
 
-def test_stamps_without_side_files_stay_valid_until_one_changes(tmp_path):
-    (scan := tmp_path / "a.tif").touch()
-    (world := tmp_path / "a.tfw").write_text("1")
-    (folder := tmp_path / "out").mkdir()
-    (folder / "a.txt").touch()
-    (folder / store.INDEX).write_text(json.dumps(["a", str(scan.resolve())]))
-    (folder / store.STAMPS).write_text(json.dumps(["a.txt", [0, scan.stat().st_mtime_ns, 0], 0]))
-    assert store.plan([scan], folder, "text")[0].done
-    os.utime(world, (later := world.stat().st_mtime + 60, later))
-    assert not store.plan([scan], folder, "text")[0].done
+def test_doubt(collection, add, word, change):
+    first = add(word("a", 0, 0, 0.3, field="x"), word("b", 0, 50, 0.1, field="y"))
+    second = add(word("c", 0, 0, 0.2, field="x"), word("d", 0, 50, 0.05, field="y"), name="b.png")
+    change(second, ["d"], [{"text": ""}])
+
+    def doubtful(**more):
+        return "".join(found.item.text for found in collection.doubtful(**more))
+
+    assert (doubtful(), doubtful(field="x"), doubtful(page=first)) == ("bca", "ca", "ba")
+    assert collection.fields() == [("x", 2, 0), ("y", 2, 1)]
+    assert [item.field for item in collection.page(second).items] == ["x", "y"]
+
+
+@pytest.mark.parametrize(
+    "item", [{"polygon": [[0, 0]]}, {"polygon": [[0, "nan"]] * 4}, {"text": 1}, {"text": "\ud800"}]
+)
+def test_a_malformed_edit_is_refused(item):
+    good = {"id": "a", "text": "a", "polygon": [[0, 0]] * 4}
+    with pytest.raises(InputError):
+        Edit.parse({"id": "e", "before": [], "after": [good | item]})
+
+
+def test_a_missing_newer_or_damaged_database(collection, tmp_path):
+    with pytest.raises(InputError, match="not a collection"):
+        Collection(tmp_path)
+    path = collection.database.path
+    (connection := sqlite3.connect(path)).execute("PRAGMA user_version = 99")
+    connection.close()
+    for contents, message in [(path.read_bytes(), "newer kerasocr"), (b"text" * 999, "damaged")]:
+        path.write_bytes(contents)
+        with pytest.raises(InputError, match=message):
+            Collection(collection.folder, create=True)
+        assert path.read_bytes() == contents

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from kerasocr import InputError, Item, Page
-from kerasocr.collection import store
+from kerasocr.collection import old_store as store
 from kerasocr.labels import load_examples
 
 PAGE = """<PcGts xmlns="http://schema.primaresearch.org/PAGE/gts/pagecontent/{version}">

@@ -1,0 +1,75 @@
+"""Storing and loading the items of one page, together with their part of the search index."""
+
+import json
+import sqlite3
+from typing import Any
+
+from kerasocr.collection import index
+from kerasocr.collection.schema import rows_of
+from kerasocr.formats.jsonl import item_record, parse_item
+from kerasocr.labels.edits import Items
+from kerasocr.text import Unit
+
+Row = tuple[Any, ...]  # its first value is its id
+
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+
+
+def load(connection: sqlite3.Connection, page: int) -> Items:
+    """The page's items as they stand."""
+    rows = connection.execute(
+        "SELECT name, record FROM items WHERE id BETWEEN ? AND ? ORDER BY id", rows_of(page)
+    )
+    return {name: parse_item(json.loads(record)) for name, record in rows}
+
+
+def load_reading(connection: sqlite3.Connection, page: int) -> Items:
+    """The page's items as the model read them."""
+    for (records,) in connection.execute("SELECT records FROM readings WHERE page = ?", [page]):
+        return {name: parse_item(record) for name, record in json.loads(records).items()}
+    return load(connection, page)
+
+
+def keep_reading(connection: sqlite3.Connection, page: int, reading: Items) -> None:
+    """Keep the model's reading of a page that is edited, unless it is kept already."""
+    if not connection.execute("SELECT 1 FROM readings WHERE page = ?", [page]).fetchall():
+        records = _to_json({name: item_record(item) for name, item in reading.items()})
+        connection.execute("INSERT INTO readings VALUES (?, ?)", (page, records))
+
+
+def store(connection: sqlite3.Connection, page: int, unit: Unit, items: Items) -> None:
+    """Make these the page's items. Only the rows that differ are written."""
+    first = rows_of(page)[0]
+    rows = [
+        (id, name, item.confidence, item.checked, item.field, _to_json(item_record(item)))
+        for id, (name, item) in enumerate(items.items(), first)
+    ]
+    _update(connection, page, "items", "id, name, confidence, checked, field, record", rows)
+    passages = index.passages(list(items.values()), unit)
+    rows_of_passages = [(id, *passage) for id, passage in enumerate(passages, first)]
+    old, new = _update(connection, page, "passages", "id, positions, words", rows_of_passages)
+    connection.executemany(
+        "INSERT INTO trigrams (trigrams, rowid, text) VALUES ('delete', ?, ?)", _indexed(old)
+    )
+    connection.executemany("INSERT INTO trigrams (rowid, text) VALUES (?, ?)", _indexed(new))
+    connection.execute(
+        "UPDATE pages SET items = ?, checked = ? WHERE id = ?",
+        (len(items), sum(item.checked for item in items.values()), page),
+    )
+
+
+def _update(
+    connection: sqlite3.Connection, page: int, table: str, columns: str, rows: list[Row]
+) -> tuple[list[Row], list[Row]]:
+    """Replace the page's rows of a table. Return those that were removed and those added."""
+    query = f"SELECT {columns} FROM {table} WHERE id BETWEEN ? AND ?"
+    stored = set(connection.execute(query, rows_of(page)))
+    old, new = sorted(stored.difference(rows)), [row for row in rows if row not in stored]
+    connection.executemany(f"DELETE FROM {table} WHERE id = ?", [row[:1] for row in old])
+    slots = ", ".join("?" for _ in columns.split())
+    connection.executemany(f"INSERT INTO {table} ({columns}) VALUES ({slots})", new)
+    return old, new
+
+
+def _indexed(passages: list[Row]) -> list[tuple[int, str]]:
+    return [(id, index.indexed(words)) for id, _, words in passages]

@@ -1,0 +1,122 @@
+"""The scans of a collection, and the names of their result files."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from itertools import chain, count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kerasocr.formats import FORMATS
+from kerasocr.formats._values import path_from, printable
+from kerasocr.utils.database import Database, locate_scan
+
+Scan = Path | str  # a string is a URL
+
+
+class Source(NamedTuple):
+    """A file or URL that has been read into a collection, or is about to be."""
+
+    id: int
+    scan: Scan  # absolute
+    stem: str  # of its result files
+    stamp: dict[str, Any] | None  # what its reading was made from
+    revision: int  # counts its readings and edits
+
+
+class Sources:
+    """The table of sources. `folder` is the collection's resolved folder."""
+
+    def __init__(self, database: Database, folder: Path) -> None:
+        self._database, self._folder = database, folder
+
+    def select(self, condition: str = "true", *values: object) -> list[Source]:
+        """The sources that meet an SQL condition, by name."""
+        rows = self._database.rows(
+            "SELECT id, path, stem, stamp, revision FROM sources "
+            f"WHERE {condition} ORDER BY name, path",
+            *values,
+        )
+        return [
+            Source(id, locate_scan(self._folder, path), os.fsdecode(stem), _parse(stamp), revision)
+            for id, path, stem, stamp, revision in rows
+        ]
+
+    def register(self, scans: Sequence[Scan]) -> list[Source]:
+        """The source of each scan. A new one gets a stem that no file in the folder has."""
+        with self._database.transaction():
+            known = {source.scan: source for source in self.select()}
+            wanted = {absolute(scan): scan for scan in scans}
+            new = [scan for scan in wanted if scan not in known]
+            taken = {source.stem.casefold() for source in known.values()}
+            present = {name.casefold() for name in os.listdir(self._folder)} if new else set()  # noqa: PTH208
+            for scan in new:
+                stem = next(s for s in _stems(scan) if _is_free(s.casefold(), taken, present))
+                taken.add(stem.casefold())
+                known[scan] = self.insert(wanted[scan], stem)
+        return [known[absolute(scan)] for scan in scans]
+
+    def insert(self, scan: Scan, stem: str) -> Source:
+        id = self._database.value(
+            "INSERT INTO sources (path, given, name, stem) VALUES (?, ?, ?, ?) RETURNING id",
+            *self._names(scan),
+            os.fsencode(stem),
+        )
+        return Source(id, absolute(scan), stem, None, 0)
+
+    def move(self, source: Source, scan: Scan) -> None:
+        """Record that a source's scan is now in another place."""
+        self._database.rows(
+            "UPDATE sources SET path = ?, given = ?, name = ? WHERE id = ?",
+            *self._names(scan),
+            source.id,
+        )
+
+    def set_stamp(self, source: Source, stamp: dict[str, Any]) -> None:
+        query = "UPDATE sources SET stamp = ? WHERE id = ?"
+        self._database.rows(query, json.dumps(stamp), source.id)
+
+    def _names(self, scan: Scan) -> tuple[bytes, bytes, str]:
+        path = scan if isinstance(scan, str) else path_from(self._folder, scan)
+        return os.fsencode(path), os.fsencode(scan), file_name(scan).casefold()
+
+
+def absolute(scan: Scan) -> Scan:
+    """The one name of a scan, however it was given. A link to a file keeps its own name."""
+    return scan if isinstance(scan, str) else scan.parent.resolve() / scan.name
+
+
+def file_name(scan: Scan) -> str:
+    return printable(next(_stems(scan)) if isinstance(scan, str) else scan.name)
+
+
+def image_name(scan: Scan, given: bytes) -> str:
+    """A name that leads from the current folder to the scan: if possible, the one it was given."""
+    name = os.fsdecode(given)
+    if isinstance(scan, str) or absolute(Path(name)) == scan:
+        return name
+    return str(scan.relative_to(Path.cwd()) if scan.is_relative_to(Path.cwd()) else scan)
+
+
+def result_names(stem: str, format: str) -> tuple[str, str]:
+    """The result file, and the folder that takes its place if the format holds too few pages."""
+    return stem + FORMATS[format].suffix, f"{stem}.{format}-pages"
+
+
+def _is_free(stem: str, taken: set[str], present: set[str]) -> bool:
+    names = (name for format in FORMATS for name in result_names(stem, format))
+    return stem not in taken and present.isdisjoint(names)
+
+
+def _stems(scan: Scan) -> Iterator[str]:
+    if isinstance(scan, str):
+        from kerasocr.images import remote
+
+        stems = [remote.stem(scan)]
+    else:
+        stems = [scan.stem, scan.name, f"{scan.parent.name}-{scan.name}"]
+    return chain(stems, (f"{stems[-1]}-{n}" for n in count(2)))
+
+
+def _parse(stamp: str | None) -> dict[str, Any] | None:
+    return None if stamp is None else json.loads(stamp)

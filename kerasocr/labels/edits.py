@@ -1,0 +1,220 @@
+"""A person's edits to a reading, and how they are applied.
+
+Every edit has one shape: some items, as the person saw them, are replaced by others. That covers
+correcting, confirming, rejecting, adding, moving, splitting, joining, linking and unlinking.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from hashlib import blake2b
+from typing import Any
+
+from kerasocr.errors import InputError
+from kerasocr.labels.records import Outline, label_text, outline
+from kerasocr.results import Item, Page
+
+Items = dict[str, Item]  # by id, in reading order
+
+
+@dataclass(frozen=True)
+class Word:
+    """An item as an edit states it. An empty text means that there is no text in this place."""
+
+    id: str
+    text: str
+    polygon: Outline
+    checked: bool = True
+    vertical: bool | None = None  # None keeps the value of the item that it replaces
+    field: str | None = None
+
+
+@dataclass(frozen=True)
+class Edit:
+    """The replacement of the items `before` by the items `after`, on one page."""
+
+    id: str
+    action: str  # a name for the history, such as "split"
+    before: tuple[Word, ...]
+    after: tuple[Word, ...]
+    labels: tuple[tuple[str, ...], ...] = ()  # each becomes a label of exactly these items
+    follows: str | None = None  # the item after whose label an added item is read
+    width: int | None = None  # of the image that the outlines refer to
+    height: int | None = None
+    reading: str | None = None  # the `fingerprint` of the reading that was edited
+
+    @classmethod
+    def parse(cls, record: Any) -> "Edit":
+        """Read an edit from its JSON object."""
+        try:
+            edit = cls(
+                _string(record["id"]),
+                _string(record.get("action", "edit")),
+                tuple(map(_word, record["before"])),
+                tuple(map(_word, record["after"])),
+                tuple(tuple(map(_string, label)) for label in record.get("labels") or ()),
+                record.get("follows") and _string(record["follows"]),
+                record.get("width") and int(record["width"]),
+                record.get("height") and int(record["height"]),
+                record.get("reading") and _string(record["reading"]),
+            )
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
+            raise InputError(f"not an edit ({error!r})") from None
+        if len({word.id for word in edit.after}) < len(edit.after):
+            raise InputError("not an edit (two items have the same id)")
+        return edit
+
+    def record(self) -> dict[str, Any]:
+        """The edit as a JSON object."""
+        return asdict(self)
+
+
+def identify(items: Iterable[Item]) -> Items:
+    """Give each item an id, which depends only on its outline."""
+    named: Items = {}
+    for item in items:
+        id = _digest([(round(x * 10), round(y * 10)) for x, y in item.polygon])
+        while id in named:
+            id = _digest(id)
+        named[id] = item
+    return named
+
+
+def fingerprint(reading: Items) -> str:
+    """A value that changes when a new reading finds text in other places."""
+    return _digest(list(reading))
+
+
+def replay(reading: Items, edits: Iterable[Edit], width: int, height: int) -> Items:
+    """Apply edits, in order, to the model's reading of a page of the given size.
+
+    An edit that was made on another reading of the page is matched to this one by place.
+    """
+    items, unedited, current = reading, dict(reading), fingerprint(reading)
+    for edit in edits:
+        edit = _resized(edit, width, height)
+        replaced = _replaced(items, unedited, edit, edit.reading not in (None, current))
+        items = _apply(items, edit, replaced)
+        for id in replaced:
+            unedited.pop(id, None)
+    return items if items is reading else _in_label_order(items)
+
+
+def published(page: Page, items: Iterable[Item]) -> Page:
+    """The page with these items, less those that a person marked as not text.
+
+    A form's field stays as a blank. Checked items have confidence 1.
+    """
+    kept = (item for item in items if item.text or item.field is not None or not item.checked)
+    return replace(page, items=tuple(replace(i, confidence=1.0) if i.checked else i for i in kept))
+
+
+def _replaced(items: Items, unedited: Items, edit: Edit, reread: bool) -> list[str]:
+    """The ids of the items that the edit replaces, in reading order."""
+    ids = {word.id for word in (*edit.before, *edit.after)}
+    if lost := [word for word in edit.before if word.id not in items]:
+        outlines = {item.polygon: id for id, item in items.items()}
+        ids |= {outlines[word.polygon] for word in lost if word.polygon in outlines}
+        lost = [word for word in lost if word.polygon not in outlines]
+    if places := [*lost, *edit.after] if reread else lost:
+        from kerasocr.labels.shapes import covered
+
+        ids |= covered(unedited, places)
+    return [id for id in items if id in ids]
+
+
+def _apply(items: Items, edit: Edit, replaced: Sequence[str]) -> Items:
+    """Put each new item where its predecessor stood, and into that one's label."""
+    free_group = max((item.group for item in items.values()), default=-1) + 1
+    anchor = replaced[0] if replaced else edit.follows if edit.follows in items else None
+    inserted: dict[str | None, Items] = {}
+    for word in edit.after:
+        anchor = word.id if word.id in items else anchor
+        old = items[anchor] if anchor and replaced else Item("", 1.0, (), group=free_group)
+        inserted.setdefault(anchor, {})[word.id] = _updated(old, word)
+    result: Items = {}
+    for id, item in items.items():
+        if id not in replaced:
+            result[id] = item
+        if id in inserted:
+            result |= inserted[id]
+    result |= inserted.get(None, {})
+    for group, label in enumerate(edit.labels, free_group + 1):
+        result = _linked(result, label, group)
+    if edit.labels or [w.text for w in edit.after] != [items[id].text for id in replaced]:
+        # The gazetteer's entry was found for the label as it used to be.
+        groups = {items[id].group for id in replaced} | {result[w.id].group for w in edit.after}
+        result |= {id: replace(i, place=None) for id, i in result.items() if i.group in groups}
+    return result
+
+
+def _updated(old: Item, word: Word) -> Item:
+    if word.text != old.text:
+        old = replace(old, text=word.text, character_confidences=(), alternatives=(), value=None)
+    return replace(
+        old,
+        polygon=word.polygon,
+        checked=word.checked,
+        vertical=old.vertical if word.vertical is None else word.vertical,
+        field=word.field or old.field,
+    )
+
+
+def _linked(items: Items, label: Sequence[str], group: int) -> Items:
+    """Gather the items of a label where the first of them stands."""
+    members = {id: replace(items[id], group=group) for id in label if id in items}
+    result: Items = {}
+    for id, item in items.items():
+        result |= members if id in members else {id: item}
+    return result
+
+
+def _in_label_order(items: Items) -> Items:
+    """Put the items of each label side by side, and number the labels in reading order."""
+    groups = dict.fromkeys(item.group for item in items.values())
+    numbers = {group: number for number, group in enumerate(groups)}
+    return {
+        id: item if item.group == numbers[item.group] else replace(item, group=numbers[item.group])
+        for id, item in sorted(items.items(), key=lambda pair: numbers[pair[1].group])
+    }
+
+
+def _resized(edit: Edit, width: int, height: int) -> Edit:
+    """Scale an edit to a scan that has been replaced by a larger or smaller one."""
+    across, down = width / (edit.width or width), height / (edit.height or height)
+    if across == 1 or abs(across / down - 1) > 0.01:  # a scan of another shape was cut, not scaled
+        return edit
+
+    def scaled(word: Word) -> Word:
+        polygon = tuple((round(x * across, 1), round(y * down, 1)) for x, y in word.polygon)
+        return replace(word, polygon=polygon)
+
+    before, after = (tuple(map(scaled, words)) for words in (edit.before, edit.after))
+    return replace(edit, before=before, after=after)
+
+
+def _word(record: dict[str, Any]) -> Word:
+    polygon = tuple((round(x, 1), round(y, 1)) for x, y in outline(record["polygon"]))
+    if len(polygon) < 4 or len(polygon) % 2:
+        raise ValueError("an outline has an even number of points, and at least four")
+    text = " ".join(record["text"].split())
+    label_text(text, "the edit")  # refuses garbled text
+    vertical, field = record.get("vertical"), record.get("field")
+    return Word(
+        _string(record["id"]),
+        text,
+        polygon,
+        bool(record.get("checked", True)),
+        None if vertical is None else bool(vertical),
+        field and _string(field),
+    )
+
+
+def _string(value: str) -> str:
+    """Raise an error for any other type, and for a string that cannot be stored."""
+    return value.encode().decode()
+
+
+def _digest(value: object) -> str:
+    return blake2b(repr(value).encode(), digest_size=6).hexdigest()
