@@ -86,19 +86,26 @@ def fingerprint(reading: Items) -> str:
     return _digest(list(reading))
 
 
-def replay(reading: Items, edits: Iterable[Edit], width: int, height: int) -> Items:
+def replay(reading: Items, edits: Sequence[Edit], width: int, height: int) -> Items:
     """Apply edits, in order, to the model's reading of a page of the given size.
 
     An edit that was made on another reading of the page is matched to this one by place.
     """
-    items, unedited, current = reading, dict(reading), fingerprint(reading)
+    if not edits:
+        return reading
+    items, unedited, current = dict(reading), dict(reading), fingerprint(reading)
     for edit in edits:
         edit = _resized(edit, width, height)
         replaced = _replaced(items, unedited, edit, edit.reading not in (None, current))
-        items = _apply(items, edit, replaced)
+        if edit.labels or [word.text for word in edit.after] != [items[i].text for i in replaced]:
+            _forget_places(items, replaced)
+        if replaced == [word.id for word in edit.after] and not edit.labels:
+            items |= {word.id: _updated(items[word.id], word) for word in edit.after}
+        else:
+            items = _rearranged(items, edit, replaced)
         for id in replaced:
             unedited.pop(id, None)
-    return items if items is reading else _in_label_order(items)
+    return items
 
 
 def published(page: Page, items: Iterable[Item]) -> Page:
@@ -121,10 +128,17 @@ def _replaced(items: Items, unedited: Items, edit: Edit, reread: bool) -> list[s
         from kerasocr.labels.shapes import covered
 
         ids |= covered(unedited, places)
-    return [id for id in items if id in ids]
+    present = [id for id in ids if id in items]
+    return present if len(present) < 2 else [id for id in items if id in ids]
 
 
-def _apply(items: Items, edit: Edit, replaced: Sequence[str]) -> Items:
+def _forget_places(items: Items, changed: Sequence[str]) -> None:
+    """Remove the gazetteer's entry from labels whose text changes."""
+    if groups := {items[id].group for id in changed if items[id].place}:
+        items |= {id: replace(i, place=None) for id, i in items.items() if i.group in groups}
+
+
+def _rearranged(items: Items, edit: Edit, replaced: Sequence[str]) -> Items:
     """Put each new item where its predecessor stood, and into that one's label."""
     free_group = max((item.group for item in items.values()), default=-1) + 1
     anchor = replaced[0] if replaced else edit.follows if edit.follows in items else None
@@ -142,11 +156,7 @@ def _apply(items: Items, edit: Edit, replaced: Sequence[str]) -> Items:
     result |= inserted.get(None, {})
     for group, label in enumerate(edit.labels, free_group + 1):
         result = _linked(result, label, group)
-    if edit.labels or [w.text for w in edit.after] != [items[id].text for id in replaced]:
-        # The gazetteer's entry was found for the label as it used to be.
-        groups = {items[id].group for id in replaced} | {result[w.id].group for w in edit.after}
-        result |= {id: replace(i, place=None) for id, i in result.items() if i.group in groups}
-    return result
+    return _in_label_order(result)
 
 
 def _updated(old: Item, word: Word) -> Item:
@@ -171,13 +181,11 @@ def _linked(items: Items, label: Sequence[str], group: int) -> Items:
 
 
 def _in_label_order(items: Items) -> Items:
-    """Put the items of each label side by side, and number the labels in reading order."""
-    groups = dict.fromkeys(item.group for item in items.values())
-    numbers = {group: number for number, group in enumerate(groups)}
-    return {
-        id: item if item.group == numbers[item.group] else replace(item, group=numbers[item.group])
-        for id, item in sorted(items.items(), key=lambda pair: numbers[pair[1].group])
-    }
+    """Put the items of each label side by side."""
+    labels: dict[int, Items] = {}
+    for id, item in items.items():
+        labels.setdefault(item.group, {})[id] = item
+    return {id: item for label in labels.values() for id, item in label.items()}
 
 
 def _resized(edit: Edit, width: int, height: int) -> Edit:
