@@ -1,10 +1,12 @@
 """Print the text that a preset's n-gram is trained on.
 
-Usage: ngram_text.py maps WORD_LIST... | ngram_text.py handwriting CORPUS...
+Usage: ngram_text.py maps WORD_LIST... | ngram_text.py handwriting CORPUS... WORDS.tsv.xz...
 """
 
+import lzma
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +15,13 @@ from kerasocr.data_gen.handwriting.alphabet import ALPHABET
 from kerasocr.data_gen.handwriting.form_text import FormFields
 from kerasocr.data_gen.handwriting.text import JapaneseText, tidy
 from kerasocr.data_gen.maps.text import MapText
-from kerasocr.data_gen.packs import ASSETS, load_lines
 from kerasocr.data_gen.rng import Rng
 from kerasocr.utils.files import read_text
+
+MAX_CORPUS = 6_000_000  # characters; a larger corpus is sampled, so that its subject does not rule
+WORDS_PER_LIST = 600_000  # on top of one of each, shared by the square root of their frequency
+PARTICLES = ("", "", *"のののをにはがとでもな、")
+_UNWRITABLE = re.compile(f"[^{re.escape(ALPHABET)}]+")
 
 
 def maps(random: Rng, paths: list[Path]) -> Iterator[str]:
@@ -25,16 +31,35 @@ def maps(random: Rng, paths: list[Path]) -> Iterator[str]:
 
 
 def handwriting(random: Rng, paths: list[Path]) -> Iterator[str]:
-    """Prose, with form fields, symbols and a dictionary for what prose lacks."""
+    """Prose, with dictionary words, form fields and symbols for what prose lacks."""
     for path in paths:
-        yield from map(tidy, read_text(path).splitlines())
-    fields, mixed = FormFields(), JapaneseText(paths, ALPHABET)
+        texts = _words(random, path) if ".tsv" in path.suffixes else _prose(random, path)
+        for text in texts:
+            yield from _UNWRITABLE.split(tidy(text))
+    fields, mixed = FormFields(), JapaneseText(paths[:1], ALPHABET)
     yield from (fields(random) for _ in range(300_000))
-    yield from (mixed.prose_with_insert(random, 16) for _ in range(200_000))
-    (words,) = load_lines(ASSETS / "japanese_text.npz", "words")
-    for rank, word in enumerate(words):
-        for _ in range(min(30, 150_000 // (rank + 1))):  # Zipf's law
-            yield random.choice(words[:3000])[-1] + word + random.choice("のをにはがとでも、")
+    yield from (mixed.prose_with_insert(random, 12) for _ in range(120_000))
+
+
+def _lines(path: Path) -> list[str]:
+    text = lzma.decompress(path.read_bytes()).decode() if path.suffix == ".xz" else read_text(path)
+    return text.splitlines()
+
+
+def _prose(random: Rng, path: Path) -> Iterable[str]:
+    lines = _lines(path)
+    share = MAX_CORPUS / sum(map(len, lines))
+    return (line for line in lines if random.chance(share))
+
+
+def _words(random: Rng, path: Path) -> Iterator[str]:
+    """The words of a table of words and frequencies, each between two particles."""
+    words, frequencies = zip(*(line.split("\t") for line in _lines(path)), strict=True)
+    odds = np.sqrt(np.array(frequencies, float))
+    counts = 1 + random.numpy.multinomial(WORDS_PER_LIST, odds / odds.sum())
+    for word, count in zip(words, counts.tolist(), strict=True):
+        for _ in range(count):
+            yield random.choice(PARTICLES) + word + random.choice(PARTICLES)
 
 
 if __name__ == "__main__":
