@@ -71,6 +71,9 @@ class SearchSettings:
     survey_height: float = 11.0  # pixels; the first search keeps small lettering this high
     fast_survey_height: float = 8.0
     end_reach: float = 1.0  # how much further a word is read, to check its ends
+    ambiguous_length: int = 3  # characters; a word this short may also read well upside down
+    level: float = 0.3  # the cosine of the steepest angle at which such a word is taken as it runs
+    turn_margin: tuple[float, float] = (1.5, 1.5)  # factor and addend on the words that run right
     reversal_margin: float = 0.4  # of evidence, by which a reading upside down must be better
 
 
@@ -85,6 +88,7 @@ class SpacedSettings:
     drift: tuple[float, float] = (0.25, 0.12)  # across the line: at no gap, and per height of gap
     size_ratio: float = 1.45
     word_gap: tuple[float, float] = (1.6, 0.3)  # factor and addend on the median gap of a row
+    listed_gap: float = 1.0  # beyond its letter gaps, between the pieces of a gazetteer's name
     min_letters: int = 3
     min_evidence: float = 0.75  # share of the pieces' evidence that the whole word must keep
 
@@ -99,8 +103,15 @@ class LinkSettings:
     line_pitch: tuple[float, float] = (0.7, 3.2)
     size_ratio: float = 2.0
     max_turn: float = 0.8  # radians
+    overlap: float = 0.8  # of two words in one line, at most
+    legend_step: tuple[float, float] = (
+        0.8,
+        5.0,
+    )  # across and down, from a legend's key to the next
+    legend_keys: int = 3  # in a column, at least
     min_probability: float = 0.4
-    detector: tuple[float, float] = (3.0, 0.25)  # the weight and neutral value of its link map
+    detector: tuple[float, float] = (2.0, 0.1)  # the weight and neutral value of its link map
+    gazetteer: float = 3.0  # log-odds for two words that follow each other in one of its names
     beside: LinkTerms = field(default_factory=LinkTerms)
     below: LinkTerms = field(default_factory=LinkTerms)
 
@@ -113,6 +124,7 @@ class SheetSettings:
     outline_margins: tuple[float, float, float] = (0.18, 0.22, 0.12)
     min_confidence: float = 0.3  # of a word that stands alone
     min_linked_confidence: float = 0.12  # of a word whose label has a more confident one
+    min_piece_confidence: float = 0.03  # of a word that is checked, or merged with others
     search: SearchSettings = field(default_factory=SearchSettings)
     word: WordTerms = field(default_factory=WordTerms)
     spaced: SpacedSettings = field(default_factory=SpacedSettings)

@@ -1,5 +1,7 @@
 """A band: the strip of constant height, straight or curved, that a word or line stands in."""
 
+import itertools
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -44,6 +46,16 @@ class Band:
     def middle(self) -> complex:
         count = len(self.centre)
         return complex(self.centre[count // 2] + self.centre[(count - 1) // 2]) / 2
+
+    def distance(self, point: complex) -> float:
+        """How far a point lies to the side of the centre line; infinite if it is beyond an end."""
+        nearest = math.inf
+        points = self.centre.tolist()
+        for start, stop in itertools.pairwise(points):
+            local = (point - start) / (stop - start + 1e-9)
+            if -0.1 * (start != points[0]) <= local.real <= 1 + 0.1 * (stop != points[-1]):
+                nearest = min(nearest, abs(local.imag * (stop - start)))
+        return nearest
 
     def reversed(self) -> "Band":
         return replace(self, centre=self.centre[::-1])

@@ -10,14 +10,34 @@ from kerasocr.geometry.bands import Band
 def close_pairs(
     ends: Sequence[complex], starts: Sequence[complex], reaches: Sequence[float]
 ) -> Iterator[tuple[int, int]]:
-    """Each (i, j), i != j, whose start j is within reach i of end i."""
+    """The same as `near_pairs`, for the ends and starts of one list: i and j always differ."""
+    return ((i, j) for i, j in near_pairs(ends, starts, reaches) if i != j)
+
+
+def near_pairs(
+    ends: Sequence[complex], starts: Sequence[complex], reaches: Sequence[float]
+) -> Iterator[tuple[int, int]]:
+    """Each (i, j) for which starts[j] lies within reaches[i] of ends[i]."""
     points = np.array(starts, complex)
     order = np.argsort(points.imag)
     points, rows, reach = points[order], np.array(ends, complex).imag, np.array(reaches)
     firsts, lasts = (np.searchsorted(points.imag, rows + side * reach).tolist() for side in (-1, 1))
     for i, (first, last) in enumerate(zip(firsts, lasts, strict=True)):
         near = order[first:last][np.abs(points[first:last] - ends[i]) <= reaches[i]]
-        yield from ((i, j) for j in near.tolist() if j != i)
+        yield from ((i, j) for j in near.tolist())
+
+
+def overlapping_pairs(inner: Sequence[Band], outer: Sequence[Band]) -> Iterator[tuple[int, int]]:
+    """Each (i, j) where the middle of inner[i] lies on outer[j], and the two are of a like size."""
+    middles = [band.middle for band in inner]
+    reaches = [(band.length + band.height) / 2 for band in outer]
+    for j, i in near_pairs([band.middle for band in outer], middles, reaches):
+        band = outer[j]
+        if (
+            0.45 < inner[i].height / band.height < 2.2
+            and band.distance(middles[i]) < band.height / 2
+        ):
+            yield i, j
 
 
 def chains(count: int, links: Iterable[tuple[float, int, int]]) -> list[list[int]]:

@@ -56,10 +56,17 @@ class DetectorMaps:
 
     def link(self, start: complex, stop: complex) -> float:
         """The mean probability of a link along a stretch, once every region has been taken."""
-        places = (start + (stop - start) * np.arange(0.1, 1, 0.2)) / self.pixel
-        rows = places.imag.astype(int).clip(0, self.values.shape[0] - 1)
-        columns = places.real.astype(int).clip(0, self.values.shape[1] - 1)
-        return float(_sigmoid(self._true(rows, columns)[:, channels.LINK]).mean())
+        places = start + (stop - start) * np.arange(0.1, 1, 0.2)
+        return float(_sigmoid(self._at(places)[:, channels.LINK]).mean())
+
+    def resolves(self, height: float) -> bool:
+        """Whether text of this height, in pixels of the original image, is small enough to show."""
+        return height * channels.STRIDE / self.pixel <= channels.MAX_HEIGHT
+
+    def _at(self, places: Points) -> np.ndarray:
+        rows = (places.imag / self.pixel).astype(int).clip(0, self.values.shape[0] - 1)
+        columns = (places.real / self.pixel).astype(int).clip(0, self.values.shape[1] - 1)
+        return self._true(rows, columns)
 
     def _true(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return (self.values[rows, columns] - np.float64(self.zero)) * self.scale

@@ -1,115 +1,94 @@
-"""Joining the pieces of map words: where a line cuts one, or where its letters stand far apart."""
+"""Putting together the pieces of a word: letters that stand far apart, or parts of a known name."""
 
 import itertools
-import re
 import statistics
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
+from kerasocr.config.sheet import SpacedSettings
+from kerasocr.gazetteer import Gazetteer
 from kerasocr.geometry.neighbours import in_rows, join, step_between
 from kerasocr.geometry.rectify import Margins
 from kerasocr.inference.recogniser import evidence
 from kerasocr.pipelines.context import Candidate, ReadContext
 
-WORD_MARGINS = Margins(above=0.2, below=0.3, beyond=0.2)
 
-_TOUCHING, _ACROSS_MARK = 0.15, 0.6  # heights; a hyphen, point or comma leaves a wider gap
-_ONE_NUMBER = re.compile(r"\d+\.\d\d?|\d{1,4}(,\d{3})+|\d+(st|nd|rd|th)")
-_MAX_LETTER_GAP = 7  # heights between the letters of a spaced word
-_LETTER_WIDTH = 0.9  # heights, for a capital
+def merge_spaced(context: ReadContext, words: list[Candidate]) -> list[Candidate]:
+    """Join the pieces that stand in a row, no further apart than their own letters do."""
+    settings = context.sheet.spaced
+    pieces = [word for word in words if _is_spaced(word, settings)]
 
+    def in_step(i: int, j: int, step: complex) -> bool:
+        gaps = [_letter_gap(p, settings) for p in (pieces[i], pieces[j]) if len(p.reading.text) > 1]
+        factor, addend = settings.gap_slack
+        widest = factor * min(gaps) + addend if gaps else settings.max_gap
+        return _in_line(step, settings) and step.real < widest and pieces[i].reading.text[-1] != "."
 
-def merge_touching(context: ReadContext, candidates: list[Candidate]) -> list[Candidate]:
-    """Join pieces with no room for a space between them, if they then read as one word."""
-
-    def touch(first: Candidate, second: Candidate, step: complex) -> bool:
-        before, after = first.reading.text, second.reading.text
-        new_word = after[0].isupper() and not (
-            before.isupper() and after.isupper() and before[-1] != "."
-        )
-        hyphen = "-" in (before[-1], after[0])
-        widest = _ACROSS_MARK if hyphen or before[0].isdigit() else _TOUCHING
-        return (hyphen or not new_word) and step.real < widest and abs(step.imag) < 0.3
-
-    def as_one(pieces: list[Candidate]) -> list[Candidate]:
-        band = join([piece.band for piece in pieces])
-        reading = context.read(band, WORD_MARGINS)
-        if reading.text[:1].isdigit() and not _ONE_NUMBER.fullmatch(reading.text):
-            return pieces  # numbers side by side
-        return _better(pieces, replace(pieces[0], band=band, reading=reading))
-
-    return _merge_rows(context, candidates, 1, touch, as_one)
+    rows = in_rows([piece.band for piece in pieces], settings.max_gap, settings.size_ratio, in_step)
+    runs = [run for row in rows for run in _evenly_spaced([pieces[i] for i in row], settings)]
+    merged = context.each(partial(_read_as_one, context), runs)
+    return [*(word for word in words if not _is_spaced(word, settings)), *merged]
 
 
-def merge_spaced(context: ReadContext, candidates: list[Candidate]) -> list[Candidate]:
-    """Join the pieces of a spaced word that stand no further apart than their letters do."""
-
-    def in_step(first: Candidate, second: Candidate, step: complex) -> bool:
-        gaps = [
-            _letter_gap(candidate)
-            for candidate in (first, second)
-            if len(candidate.reading.text) > 1
-        ]
-        widest = 1.25 * min(gaps) + 0.25 if gaps else _MAX_LETTER_GAP
-        in_line = abs(step.imag) < 0.25 + 0.12 * step.real
-        return in_line and step.real < widest and first.reading.text[-1] != "."
-
-    def as_words(row: list[Candidate]) -> list[Candidate]:
-        return [candidate for pieces in _evenly_spaced(row) for candidate in as_one(pieces)]
-
-    def as_one(pieces: list[Candidate]) -> list[Candidate]:
-        if len(pieces) < 2 or sum(len(piece.reading.text) for piece in pieces) < 3:
-            return pieces
-        bands = [piece.band for piece in pieces]
-        reading = context.read_together(bands, WORD_MARGINS)  # without what lies between them
-        return _better(pieces, replace(pieces[0], band=join(bands), reading=reading))
-
-    spaced = _merge_rows(
-        context, list(filter(_is_spaced, candidates)), _MAX_LETTER_GAP, in_step, as_words
-    )
-    return [candidate for candidate in candidates if not _is_spaced(candidate)] + spaced
-
-
-def _merge_rows(
-    context: ReadContext,
-    candidates: list[Candidate],
-    reach: float,
-    follows: Callable[[Candidate, Candidate, complex], bool],
-    merge_row: Callable[[list[Candidate]], list[Candidate]],
+def merge_listed(
+    context: ReadContext, words: list[Candidate], gazetteer: Gazetteer
 ) -> list[Candidate]:
-    bands = [candidate.band for candidate in candidates]
-    rows = [
-        [candidates[i] for i in row]
-        for row in in_rows(
-            bands, reach, 1.45, lambda i, j, step: follows(candidates[i], candidates[j], step)
+    """Join neighbours that spell a name which the gazetteer writes as one word."""
+    settings = context.sheet.spaced
+
+    def is_one_name(i: int, j: int, step: complex) -> bool:
+        first, second = words[i].reading.text, words[j].reading.text
+        widest = settings.listed_gap + 2 * max(_letter_gap(words[k], settings) for k in (i, j))
+        return (
+            _in_line(step, settings)
+            and step.real < widest
+            and (first + second).isalpha()
+            and (second.islower() or (first + second).isupper())
+            and not gazetteer.follows(first, second)
+            and bool(gazetteer.places(first + second))
         )
-    ]
-    alone = [row[0] for row in rows if len(row) == 1]
-    return alone + list(context.each(merge_row, [row for row in rows if len(row) > 1]))
+
+    bands = [word.band for word in words]
+    rows = in_rows(bands, 2 * settings.max_gap, settings.size_ratio, is_one_name)
+    return [word for row in rows for word in _read_as_one(context, [words[i] for i in row])]
 
 
-def _better(pieces: list[Candidate], whole: Candidate) -> list[Candidate]:
+def _in_line(step: complex, settings: SpacedSettings) -> bool:
+    return abs(step.imag) < settings.drift[0] + settings.drift[1] * step.real
+
+
+def _read_as_one(context: ReadContext, pieces: list[Candidate]) -> list[Candidate]:
+    """The whole word, unless it reads much worse than its pieces."""
+    settings = context.sheet
+    if len(pieces) < 2 or sum(len(p.reading.text) for p in pieces) < settings.spaced.min_letters:
+        return pieces
+    bands = [piece.band for piece in pieces]
+    reading = context.read_together(bands, Margins(*settings.crop_margins))
     apart = sum(evidence(piece.reading) for piece in pieces)
-    one_word = len(whole.reading.text.split()) == 1
-    return [whole] if one_word and evidence(whole.reading) > 0.75 * apart else pieces
+    if len(reading.text.split()) != 1 or evidence(reading) < settings.spaced.min_evidence * apart:
+        return pieces
+    # The recogniser cannot know of a letter that was not found, so the best piece sets a limit.
+    confidence = min(reading.confidence, max(piece.reading.confidence for piece in pieces))
+    return [replace(pieces[0], band=join(bands), reading=reading).with_confidence(confidence)]
 
 
-def _is_spaced(candidate: Candidate) -> bool:
-    text = candidate.reading.text
-    return text[0].isalpha() and (len(text) == 1 or _letter_gap(candidate) > 0.3)
+def _is_spaced(word: Candidate, settings: SpacedSettings) -> bool:
+    text = word.reading.text
+    return text[0].isalpha() and (len(text) == 1 or _letter_gap(word, settings) > settings.min_gap)
 
 
-def _letter_gap(candidate: Candidate) -> float:
-    count = len(candidate.reading.text)
-    return (candidate.band.length / candidate.band.height - _LETTER_WIDTH * count) / (count - 1)
+def _letter_gap(word: Candidate, settings: SpacedSettings) -> float:
+    count = len(word.reading.text)
+    return (word.band.length / word.band.height - settings.letter_width * count) / max(1, count - 1)
 
 
-def _evenly_spaced(row: list[Candidate]) -> list[list[Candidate]]:
+def _evenly_spaced(row: list[Candidate], settings: SpacedSettings) -> list[list[Candidate]]:
     """Cut a row of pieces where a gap is wide enough to be a space."""
     gaps = [step_between(a.band, b.band).real for a, b in itertools.pairwise(row)]
-    words = [row[:1]]
+    factor, addend = settings.word_gap
+    runs = [row[:1]]
     for gap, piece in zip(gaps, row[1:], strict=True):
-        if gap > 1.6 * statistics.median(gaps) + 0.3:
-            words.append([])
-        words[-1].append(piece)
-    return words
+        if gap > factor * statistics.median(gaps) + addend:
+            runs.append([])
+        runs[-1].append(piece)
+    return runs

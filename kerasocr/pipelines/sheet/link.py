@@ -1,0 +1,179 @@
+"""Linking words into labels, from their geometry, their lettering and their text.
+
+Words are first linked into lines, and lines are then linked to the lines below them.
+"""
+
+import cmath
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from kerasocr.config.sheet import LinkSettings, LinkTerms
+from kerasocr.geometry.bands import Band
+from kerasocr.geometry.neighbours import chains, close_pairs, join, step_between
+from kerasocr.pipelines.sheet.regression import log_odds, logit
+from kerasocr.pipelines.sheet.terms import CLOSING, JOINING, OPENING, STREETS
+from kerasocr.text import fold
+
+_KEY = re.compile(r"([A-Za-z]|\d{1,3})[.)]")
+
+
+class Word(NamedTuple):
+    band: Band
+    text: str
+
+
+class Pair(NamedTuple):
+    """Two words or lines, by index, of which the second may follow the first."""
+
+    first: int
+    second: int
+    terms: LinkTerms
+
+
+# Log-odds to add to a link between two words, given by index, from any other source.
+Evidence = Callable[[int, int], float]
+
+
+def link_words(
+    words: Sequence[Word], settings: LinkSettings, evidence: Evidence = lambda i, j: 0.0
+) -> list[list[int]]:
+    """The indices of the words of each label, in reading order."""
+    keys = _legend_keys(words, settings)
+    lines = link_lines(words, settings, lambda i, j: -math.inf if i in keys else evidence(i, j))
+    entries = {
+        j
+        for i, j, terms in (pairs_beside(words, settings) if keys else ())
+        if i in keys and not terms.skips
+    }
+    listed = keys | entries
+    below = [
+        (-odds, i, j)
+        for i, j, terms in pairs_below(words, lines, settings)
+        if lines[j][0] not in listed
+        and lines[i][-1] not in keys
+        and (odds := log_odds(settings.below, terms) + evidence(lines[i][-1], lines[j][0]))
+        > logit(settings.min_probability)
+    ]
+    return [[word for i in label for word in lines[i]] for label in chains(len(lines), below)]
+
+
+def link_lines(
+    words: Sequence[Word], settings: LinkSettings, evidence: Evidence = lambda i, j: 0.0
+) -> list[list[int]]:
+    """The indices of the words of each line."""
+    links = [
+        (-odds, i, j)
+        for i, j, terms in pairs_beside(words, settings)
+        if (odds := log_odds(settings.beside, terms) + evidence(i, j))
+        > logit(settings.min_probability)
+    ]
+    return chains(len(words), links)
+
+
+def _legend_keys(words: Sequence[Word], settings: LinkSettings) -> set[int]:
+    """The letters or numbers, such as "A." and "B.", that stand in a column before a list."""
+    keys = [i for i, word in enumerate(words) if _KEY.fullmatch(word.text)]
+    bands = [words[i].band for i in keys]
+    middles, (across, down) = [band.middle for band in bands], settings.legend_step
+    links = []
+    for i, j in close_pairs(middles, middles, [down * band.height for band in bands]):
+        step = (middles[j] - middles[i]) / bands[i].height
+        if step.imag > 0 and abs(step.real) < across and words[keys[i]].text != words[keys[j]].text:
+            links.append((step.imag, i, j))
+    columns = chains(len(keys), links)
+    return {keys[i] for column in columns if len(column) >= settings.legend_keys for i in column}
+
+
+def pairs_beside(words: Sequence[Word], settings: LinkSettings) -> Iterator[Pair]:
+    """The pairs of words that stand in one line."""
+    bands = [word.band for word in words]
+    ends, starts = [band.centre[-1] for band in bands], [band.centre[0] for band in bands]
+    steps = {}
+    for i, j in close_pairs(ends, starts, [settings.reach * band.height for band in bands]):
+        step = step_between(bands[i], bands[j])
+        slack = settings.drift[0] + settings.drift[1] * step.real
+        if (
+            step.real > -settings.overlap
+            and abs(step.imag) < slack
+            and _may_link(bands[i], bands[j], settings)
+        ):
+            steps[i, j] = max(0, step.real), abs(step.imag) / slack
+    followed, preceded = set(), set()
+    for (i, j), (gap, misalignment) in sorted(steps.items(), key=lambda entry: entry[1]):
+        spacing = max(1, min(_pitch(words[k]) / bands[k].height for k in (i, j)))
+        terms = _terms(words[i], words[j], math.log1p(gap / spacing), misalignment, 0)
+        yield Pair(i, j, replace(terms, skips=i in followed or j in preceded))
+        if misalignment < settings.in_the_way:
+            followed.add(i)
+            preceded.add(j)
+
+
+def pairs_below(
+    words: Sequence[Word], lines: Sequence[list[int]], settings: LinkSettings
+) -> Iterator[Pair]:
+    """The pairs of lines of which the second stands below the first."""
+    bands = [join([words[i].band for i in line]) for line in lines]
+    middles = [band.middle for band in bands]
+    reaches = [band.length / 2 + 2 * settings.line_pitch[1] * band.height for band in bands]
+    for i, j in close_pairs(middles, middles, reaches):
+        upper, lower = bands[i], bands[j]
+        height = (upper.height + lower.height) / 2
+        step = (lower.middle - upper.middle) / (upper.direction * height)
+        overlaps = abs(step.real) < (upper.length + lower.length) / (2 * height)
+        pitched = settings.line_pitch[0] < step.imag < settings.line_pitch[1]
+        if overlaps and pitched and _may_link(upper, lower, settings):
+            overhang = (upper.length - lower.length) / (2 * height)
+            indent = min(abs(step.real + side * overhang) for side in (-1, 0, 1))
+            ends = words[lines[i][-1]], words[lines[j][0]]
+            offsets = math.log1p(abs(step.real)), math.log1p(indent)
+            yield Pair(i, j, _terms(*ends, step.imag, *offsets))
+
+
+def _may_link(first: Band, second: Band, settings: LinkSettings) -> bool:
+    similar = 1 / settings.size_ratio < first.height / second.height < settings.size_ratio
+    return similar and _turn(first, second) < settings.max_turn
+
+
+def _turn(first: Band, second: Band) -> float:
+    return abs(cmath.phase(second.tangents[0] * first.tangents[-1].conjugate()))
+
+
+def _pitch(word: Word) -> float:
+    return word.band.length / (len(word.text) + 0.5)
+
+
+def _terms(first: Word, second: Word, gap: float, misalignment: float, indent: float) -> LinkTerms:
+    before, after = texts = first.text, second.text
+    left, right = fold(before, "word"), fold(after, "word")
+    joined = left in JOINING or before.endswith(("-", "&"))
+    expects_more = joined or left in OPENING
+    continues = right in JOINING or right in CLOSING or (after[:1].islower() and len(right) > 1)
+    strung = (
+        joined
+        or right in JOINING
+        or (left in STREETS and left in OPENING)
+        or (right in STREETS and right in CLOSING)
+    )
+    cases = {text.isupper() for text in texts if sum(map(str.isalpha, text)) > 1}
+    return LinkTerms(
+        bias=1,
+        gap=gap,
+        misalignment=misalignment,
+        indent=indent,
+        turn=_turn(first.band, second.band),
+        size=abs(math.log(first.band.height / second.band.height)),
+        pitch=abs(math.log(_pitch(first) / _pitch(second))),
+        other_case=len(cases) > 1,
+        numbers=left.isdigit() + right.isdigit(),
+        letters=sum(len(text) == 1 and text.isalpha() for text in texts),
+        expects_more=expects_more,
+        continues=continues,
+        bound_gap=gap * (expects_more or continues),
+        strung=strung,
+        strung_gap=gap * strung,
+        complete=left in CLOSING and not continues,
+        fresh=right in OPENING and not joined,
+    )
