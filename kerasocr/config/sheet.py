@@ -12,19 +12,19 @@ from dataclasses import dataclass, field
 class WordTerms:
     """What predicts that a word is really on the sheet, and is read right."""
 
-    bias: float = -3.7
-    reading: float = 0.74  # the log-odds of its most confident reading
-    characters: float = -1.39  # the mean confidence of that reading's characters
-    detector: float = 0.7  # the log-odds of the detector's best score
-    agreement: float = 1.3  # the sum of its readings' confidences, per search of its place
-    support: float = 1.14  # the logarithm of 1 + that sum
-    rival: float = -0.77  # the same for the best other text in its place
-    fragment: float = -2.26  # the same for the best longer text that contains it
-    length: float = 0.36  # the logarithm of its number of letters and digits
-    lone_letter: float = -0.09
-    number: float = 0.29
-    upright: float = -0.5  # the cosine of its angle from the horizontal
-    at_edge: float = -0.48  # it touches the edge of the sheet, so it may be cut off
+    bias: float = -4.24
+    reading: float = 0.57  # the log-odds of its most confident reading
+    characters: float = -0.82  # the mean confidence of that reading's characters
+    detector: float = 0.53  # the log-odds of the detector's best score
+    agreement: float = 1.85  # the sum of its readings' confidences, per search of its place
+    support: float = 1.18  # the logarithm of 1 + that sum
+    rival: float = -0.8  # the same for the best other text in its place
+    fragment: float = -1.45  # the same for the best longer text that contains it
+    length: float = 0.39  # the logarithm of its number of letters and digits
+    lone_letter: float = -0.44
+    number: float = 0.52
+    upright: float = 0.09  # the cosine of its angle from the horizontal
+    at_edge: float = 0.01  # it touches the edge of the sheet, so it may be cut off
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,18 @@ class LinkTerms:
     skips: float = 0.0  # in one line, another word stands between them
     complete: float = 0.0  # the first is a word such as "Street", which ends a name
     fresh: float = 0.0  # the second is a word such as "Rue", which starts a name
+
+
+_BESIDE = LinkTerms(
+    bias=3.24, gap=-2.19, misalignment=-2.72, turn=0.84, size=-4.36, pitch=-1.48, other_case=-2.51,
+    numbers=-2.24, letters=-0.63, expects_more=0.33, continues=0.18, bound_gap=0.63, strung=0.58,
+    strung_gap=0.38, skips=-4.03, complete=0.13, fresh=-0.78,
+)  # fmt: skip
+_BELOW = LinkTerms(
+    bias=7.92, gap=-3.35, misalignment=-1.59, indent=-1.05, turn=-3.99, size=-3.01, pitch=-1.98,
+    other_case=-3.32, numbers=-2.23, letters=-1.16, expects_more=0.73, continues=0.53,
+    bound_gap=0.22, strung=-0.18, strung_gap=-0.16, complete=-0.53, fresh=-0.76,
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -112,8 +124,8 @@ class LinkSettings:
     min_probability: float = 0.4
     detector: tuple[float, float] = (2.0, 0.1)  # the weight and neutral value of its link map
     gazetteer: float = 3.0  # log-odds for two words that follow each other in one of its names
-    beside: LinkTerms = field(default_factory=LinkTerms)
-    below: LinkTerms = field(default_factory=LinkTerms)
+    beside: LinkTerms = _BESIDE
+    below: LinkTerms = _BELOW
 
 
 @dataclass(frozen=True)
