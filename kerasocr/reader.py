@@ -1,9 +1,9 @@
 """The public way to read images."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -13,11 +13,14 @@ from kerasocr import images
 from kerasocr.bundle import Bundle
 from kerasocr.decoding import Lexicon, NGram
 from kerasocr.errors import InputError
+from kerasocr.gazetteer import Area, Gazetteer
+from kerasocr.images.colour import with_colour
 from kerasocr.images.pixels import Pixels
 from kerasocr.images.polarity import page_polarities
 from kerasocr.inference.backends import AnyWidth, Network, open_network
 from kerasocr.inference.detector import Detector, MapFn
 from kerasocr.inference.recogniser import Recogniser
+from kerasocr.pipelines import places
 from kerasocr.pipelines.context import ReadContext
 from kerasocr.pipelines.crop import read_crop
 from kerasocr.pipelines.orientation import Found
@@ -31,18 +34,32 @@ from kerasocr.utils.parallel import bounded_map, cores
 if TYPE_CHECKING:
     from kerasocr.forms.read import FormReader
 
+_COLOUR_PIXELS = 1 << 26  # a larger sheet is read in grey alone, since colour triples its memory
+
 
 class Reader:
-    """Reads images with a preset ("maps" or "handwriting"), a bundle or an export.
+    """Reads map sheets, handwritten pages, forms and crops. Threads may share one reader.
+
+    Args:
+        model: A preset ("maps" or "handwriting"), or the folder of a bundle or an export.
+        threads: How many share the work on one image; by default, one per core. The results do not
+            depend on it.
+        fast: Leave out the second search of doubtful text, which trades accuracy for speed.
+        lexicon: A file of names to prefer.
+        gazetteer: A GeoNames dump or a table of place names. It guides the reading of a map, and
+            sets the `place` of the labels that it holds.
+        crs: The coordinate system, such as "EPSG:27700", of scans that name none. It tells which
+            of the gazetteer's places are near.
+        ngram: An n-gram file to use in place of the model's own.
+        charset: Read only "digits", "katakana", "hiragana" or the given characters.
+        greedy: Decode without beam search, n-gram or lexicon.
+        n_best: How many readings to keep for each item.
+        fields: One or more template files. Each image is then read as a form.
+        max_pixels: A larger page is refused.
 
     >>> import numpy as np
     >>> Reader("maps").read(np.full((30, 90), 255, np.uint8), crop=True).text
     ''
-
-    `lexicon` is a file of names to prefer, and `ngram` one to use in place of the model's own.
-    `charset` limits readings to "digits", "katakana", "hiragana" or the given characters.
-    With `fields`, a template file, each image is read as a form. `threads` share the work on one
-    sheet or page; results do not depend on their number. Threads may also share one reader.
     """
 
     def __init__(
@@ -51,6 +68,8 @@ class Reader:
         *,
         threads: int | None = None,
         lexicon: str | Path | None = None,
+        gazetteer: str | Path | None = None,
+        crs: str | None = None,
         ngram: str | Path | None = None,
         charset: str | None = None,
         greedy: bool = False,
@@ -67,18 +86,23 @@ class Reader:
         if self.threads > 1:
             self.map = partial(bounded_map, ThreadPoolExecutor(self.threads), self.threads)
 
-        recogniser = partial(
+        if gazetteer and (fields or bundle.unit != "word"):
+            raise InputError("a gazetteer is for maps; give other lists of names as a lexicon")
+        self._gazetteer, self._crs = Gazetteer(gazetteer) if gazetteer else None, crs
+        self._lexicon = Lexicon.load(lexicon) if lexicon else None
+        self._make_recogniser = recogniser = partial(
             Recogniser.of,
             bundle,
             _open_recogniser(bundle),
             n_best,
             fast,
             ngram=NGram.load(ngram) if ngram else bundle.ngram(),
-            lexicon=Lexicon.load(lexicon) if lexicon else None,
+            lexicon=self._lexicon,
             charset=charset,
             greedy=greedy,
         )
         self._recogniser = recogniser()
+        self._recogniser_in = lru_cache(2)(self._guided_recogniser)
         self._forms: FormReader | None = None
         if fields:
             from kerasocr.forms import read as forms
@@ -97,42 +121,62 @@ class Reader:
             raise InputError(f"{name}: has several pages; use read_pages")
         return self._read(picture, 1, crop)
 
-    def read_pages(self, source: images.Source, crop: bool = False) -> Iterator[Page]:
-        """Read each page of a PDF, a TIFF or any other image."""
+    def read_pages(
+        self,
+        source: images.Source,
+        crop: bool = False,
+        set_aside: Callable[[InputError], object] | None = None,
+    ) -> Iterator[Page]:
+        """Read each page of a PDF, a TIFF or any other image.
+
+        A page that is refused, such as a form that matches no template, raises InputError. If
+        `set_aside` is given, it is called with that error instead, and the later pages are read.
+        """
         for number, picture in enumerate(images.load_pictures(source, self.max_pixels), 1):
-            yield self._read(picture, number, crop)
+            try:
+                yield self._read(picture, number, crop)
+            except InputError as error:
+                if set_aside is None:
+                    raise
+                set_aside(error)
 
     def _read(self, picture: images.Picture, number: int, crop: bool) -> Page:
         name, (height, width) = images.name_of(picture.source), picture.pixels.shape
         page = Page(name, width, height, (), self.bundle.unit, number, picture.source)
         try:
+            area = places.area_of(page, self._crs) if self._gazetteer and not crop else None
+            recogniser = self._recogniser_in(area) if self._gazetteer else self._recogniser
+            fill = partial(self._filled, page, recogniser=recogniser, crop=crop)
             if picture.stretch == (1, 1) or (self._forms and self._forms.fits(width, height)):
-                return self._filled(page, picture.pixels, crop)
-            return self._filled_from_fax(page, picture, crop)
+                page = fill(picture.pixels)
+            else:
+                page = _read_fax(fill, picture)
+            if self._gazetteer:
+                page = places.with_places(page, self._gazetteer, area, self._crs)
+            return page
         except InputError as error:
-            raise InputError(f"{name or 'image in memory'}: {error}") from None
+            where = f", page {number}" if number > 1 else ""
+            raise InputError(f"{name or 'image in memory'}{where}: {error}") from None
 
-    def _filled_from_fax(self, page: Page, picture: images.Picture, crop: bool) -> Page:
-        """Read it with square pixels, and give the outlines in the file's own."""
-        square = cv2.resize(picture.pixels, None, fx=picture.stretch[0], fy=picture.stretch[1])
-        across, down = square.shape[1] / page.width, square.shape[0] / page.height
+    def _guided_recogniser(self, area: Area | None) -> Recogniser:
+        """A recogniser that prefers the gazetteer's names in an area, beside the lexicon's."""
+        assert self._gazetteer
+        names = self._gazetteer.lexicon(area)
+        if self._lexicon:
+            names = Lexicon.of_words(sorted(names.words + self._lexicon.words))
+        return self._make_recogniser(lexicon=names)
 
-        def unstretched(item: Item) -> Item:
-            polygon = tuple((round(x / across, 1), round(y / down, 1)) for x, y in item.polygon)
-            return replace(item, polygon=polygon)
-
-        page = self._filled(page, square, crop)
-        return replace(page, items=tuple(map(unstretched, page.items)))
-
-    def _filled(self, page: Page, image: Grey, crop: bool) -> Page:
+    def _filled(self, page: Page, image: Grey, recogniser: Recogniser, crop: bool) -> Page:
         """The page with the text of its image."""
         if self._forms:
             form = self._forms.read(image, partial(self._in_colour, page, image))
             return replace(page, items=tuple(form.items), template=form.template)
         if crop:
-            return replace(page, items=self._crop_items(image))
+            return replace(page, items=_crop_items(recogniser, image))
+        if self.bundle.unit == "word" and not recogniser.fast and image.size <= _COLOUR_PIXELS:
+            image = with_colour(image, self._in_colour(page, image))
         found = max(
-            (self._find(positive, self._recogniser) for positive in page_polarities(image)),
+            (self._find(positive, recogniser) for positive in page_polarities(image)),
             key=lambda found: sum(item.confidence * len(item.text) for item in found.items),
         )
         return replace(page, items=tuple(found.items), rotation=90 * found.turns)
@@ -141,23 +185,37 @@ class Reader:
         rgb = images.load(cast(images.Source, page.source), page.number, self.max_pixels, "RGB")
         return rgb if rgb.shape[:2] == image.shape else cv2.resize(rgb, image.shape[::-1])
 
-    def _crop_items(self, image: Grey) -> tuple[Item, ...]:
-        height, width = image.shape
-        reading = read_crop(self._recogniser, image)
-        corners = ((0, 0), (width, 0), (width, height), (0, height))
-        polygon = corners[1:] + corners[:1] if reading.vertical else corners
-        return (reading.item(polygon),) if reading.text else ()
-
     def _find(self, image: Grey, recogniser: Recogniser) -> Found:
         bundle = self.bundle
         context = ReadContext(
             image, self._detector, recogniser, self.map, bundle.sheet, bundle.page
         )
-        return read_sheet(context) if bundle.unit == "word" else read_page(context)
+        return read_sheet(context, self._gazetteer) if bundle.unit == "word" else read_page(context)
 
     @cached_property
     def _detector(self) -> Detector:
         return Detector.of(self.bundle)
+
+
+def _crop_items(recogniser: Recogniser, image: Grey) -> tuple[Item, ...]:
+    height, width = image.shape
+    reading = read_crop(recogniser, image)
+    corners = ((0, 0), (width, 0), (width, height), (0, height))
+    polygon = corners[1:] + corners[:1] if reading.vertical else corners
+    return (reading.item(polygon),) if reading.text else ()
+
+
+def _read_fax(read: Callable[[Grey], Page], picture: images.Picture) -> Page:
+    """Read it with square pixels, and give the outlines in the file's own."""
+    square = cv2.resize(picture.pixels, None, fx=picture.stretch[0], fy=picture.stretch[1])
+    page = read(square)
+    across, down = square.shape[1] / page.width, square.shape[0] / page.height
+
+    def unstretched(item: Item) -> Item:
+        polygon = tuple((round(x / across, 1), round(y / down, 1)) for x, y in item.polygon)
+        return replace(item, polygon=polygon)
+
+    return replace(page, items=tuple(map(unstretched, page.items)))
 
 
 def _open_recogniser(bundle: Bundle) -> Network:

@@ -3,8 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
 
 from kerasocr.text import Unit
+
+if TYPE_CHECKING:
+    from kerasocr.formats import Options
 
 Point = tuple[float, float]  # x, y in pixels of the upright image; y points down
 
@@ -88,8 +92,13 @@ class Page:
     def text(self) -> str:
         return "\n".join(label_text(group) for group in self.groups)
 
-    def save(self, path: str | Path, format: str | None = None, *, crs: str | None = None) -> None:
-        """Write the page in the named format, or in the one that the extension implies."""
+    def save(
+        self, path: str | Path, format: str | None = None, **options: "Unpack[Options]"
+    ) -> None:
+        """Write the page in the named format, or in the one that the extension implies.
+
+        The options are those of `formats.save`: `crs`, `per_label` and `base_url`.
+        """
         from kerasocr import formats
 
-        formats.save([self], path, format, crs=crs)
+        formats.save([self], path, format, **options)

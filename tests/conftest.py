@@ -10,6 +10,13 @@ from kerasocr.data_gen.handwriting.lines import HandwrittenLines
 from kerasocr.data_gen.maps.words import MapWords
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = Path(__file__).parents[2] / "shared" / "data"

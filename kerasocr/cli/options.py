@@ -46,6 +46,7 @@ def add_reader_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--threads", metavar="N", type=at_least(1), default=CORES, help="default: every core")
     add("--lexicon", metavar="FILE", type=Path, help="names to prefer: a list, or a table")
+    add("--gazetteer", metavar="FILE", type=Path, help="place names: a GeoNames dump, or a table")
     add("--ngram", metavar="FILE", type=Path, help="an n-gram in place of the model's own")
     add(
         "--charset",
@@ -65,7 +66,7 @@ def make_reader(args: argparse.Namespace, **more: Any) -> "Reader":
     ignore_pillow_warnings()
     cv2.setNumThreads(1)
     gc.set_threshold(100_000)  # beam search makes many tuples, and no cycles
-    names = "threads", "lexicon", "ngram", "charset", "greedy", "fast"
+    names = "threads", "lexicon", "gazetteer", "ngram", "charset", "greedy", "fast"
     with without_native_messages():
         return Reader(args.model, **{name: getattr(args, name) for name in names} | more)
 

@@ -12,8 +12,6 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-
 from kerasocr.decoding import Lexicon
 from kerasocr.errors import InputError
 from kerasocr.gazetteer.sources import read_places
@@ -119,6 +117,8 @@ class Gazetteer:
 
 
 def _index_path(source: Path) -> Path:
+    import platformdirs
+
     if not source.is_file():
         raise InputError(f"{source}: no such file")
     status = source.stat()
@@ -133,7 +133,9 @@ def _build(source: Path, index: Path) -> None:
     with atomic_output(index) as scratch, closing(sqlite3.connect(scratch)) as database:
         database.executescript(_SCHEMA)
         while chunk := list(itertools.islice(numbered, _CHUNK)):
-            places, names, pairs = [], [], set()
+            places: list[tuple] = []
+            names: list[tuple[str, int]] = []
+            pairs: set[tuple[str]] = set()
             for number, (place, others) in chunk:
                 spellings = {place.name, *others}
                 places.append((*vars(place).values(), " ".join(spellings)))

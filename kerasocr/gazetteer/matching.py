@@ -60,12 +60,12 @@ def _nearest(places: list[Place], position: Position) -> Place | None:
 
 
 def _likely_area(anchors: list[Place]) -> Area | None:
-    positions = [at for place in set(anchors) if (at := _position(place))]
+    positions = [at for place in dict.fromkeys(anchors) if (at := _position(place))]
     if len(positions) < _MIN_ANCHORS:
         return None
     middle = [statistics.median(values) for values in zip(*positions, strict=True)]
     reach = _SPREAD * statistics.median(_distance(at, middle) for at in positions)
-    return Area.around([at for at in sorted(positions) if _distance(at, middle) <= reach])
+    return Area.around([at for at in positions if _distance(at, middle) <= reach])
 
 
 def _distance(a: Position, b: Position) -> float:

@@ -1,28 +1,11 @@
 import numpy as np
 import pytest
 import shapely
+from fakes import band, perfect_maps
 
-from kerasocr.data_gen.samples import Scene, TextInstance
-from kerasocr.data_gen.targets import draw_targets
 from kerasocr.geometry.bands import Band
 from kerasocr.inference import channels
 from kerasocr.inference.detector_maps import DetectorMaps
-
-
-def band(start, stop, height=20):
-    return Band(np.array([start, stop], complex), height)
-
-
-def perfect_maps(bands):
-    """What a detector that had learnt its targets exactly would say."""
-    scene = Scene(np.zeros((400, 400), np.uint8), [[TextInstance("a", band)] for band in bands])
-    core, link, height, angle = np.moveaxis(draw_targets(scene).astype(float), -1, 0)
-    angle *= 2 * np.pi / 256
-    regressions = [(height - 128) / 48, *(f(k * angle) for k in (1, 2) for f in (np.cos, np.sin))]
-    values = [core / 25 - 5, link / 25 - 5, *(channels.REGRESSION_GAIN * r for r in regressions)]
-    return DetectorMaps(
-        (np.stack(values, -1) * 10).clip(-127, 127).round().astype(np.int8), 0.1, 0, 2
-    )
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ from kerasocr.pipelines.sheet.search import Search, search_doubts, search_sheet
 from kerasocr.pipelines.sheet.vote import elect, propose
 from kerasocr.results import Item
 
+_ROW_ORDER = 1 + 0.02j  # a slight turn, so that the labels of one row come from left to right
+
 
 def read_sheet(context: ReadContext, gazetteer: Gazetteer | None = None) -> Found:
     searches, levels = search_sheet(context)
@@ -48,7 +50,7 @@ def assemble(
         for label in _labels(context, words, levels, gazetteer)
         if any(word.reading.confidence > settings.min_confidence for word in label)
     ]
-    labels.sort(key=lambda label: label[0].band.middle.imag)
+    labels.sort(key=lambda label: (label[0].band.middle * _ROW_ORDER).imag)
     outline = Margins(*settings.outline_margins)
     return [context.item(word, outline, i) for i, label in enumerate(labels) for word in label]
 
