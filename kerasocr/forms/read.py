@@ -3,20 +3,31 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from kerasocr.forms.template import Template, cut_out
-from kerasocr.forms.text_field import read_field
+from kerasocr import images
+from kerasocr.errors import InputError
+from kerasocr.forms import marks, postal
+from kerasocr.forms.align import Blank, match
+from kerasocr.forms.decode import MISFIT_CONFIDENCE, Ranking
+from kerasocr.forms.ink import find_writing
+from kerasocr.forms.kinds import ERAS, MARKS, standard_value
+from kerasocr.forms.sheet import AlignedSheet, PlainSheet, Sheet
+from kerasocr.forms.template import Box, Field, Template, load_template
+from kerasocr.forms.text_field import TextField
 from kerasocr.images.polarity import positive_page
 from kerasocr.inference.recogniser import Recogniser
 from kerasocr.preprocess import Grey
 from kerasocr.results import Item
 from kerasocr.text import Unit
+
+Find = Callable[[Grey, Recogniser], list[Item]]
+
+_MARGIN = 0.4  # line heights round a field, into which its writing may run
+_WHOLE = 0.97  # a field is cut off if the scan shows less of it than this
 
 
 class Form(NamedTuple):
@@ -25,42 +36,155 @@ class Form(NamedTuple):
 
 
 class FormReader:
-    """Reads the fields that templates describe.
+    """Matches each scan to one of some templates, and reads its fields. Threads may share one.
 
-    `recogniser` makes a recogniser, and takes the keywords of `Decoder`, such as `charset`.
-    `find` returns the words or lines of an image, read with a given recogniser.
+    `recogniser` makes a recogniser. `find` returns the words or lines of an image, read with a
+    given recogniser.
     """
 
     def __init__(
         self,
         templates: Sequence[str | Path],
-        recogniser: Callable[..., Recogniser],
-        find: Callable[[Grey, Recogniser], list[Item]],
+        recogniser: Callable[[], Recogniser],
+        find: Find,
         unit: Unit,
     ) -> None:
-        self._template, self._name = Template.load(templates[0]), Path(templates[0]).stem
-        self._find, self._separator = find, " " if unit == "word" else ""
-        self._by_field = {
-            field.name: recogniser(charset=field.charset) if field.charset else recogniser()
-            for field in self._template.fields
-        }
+        self._pages: list[_PageReader] = []
+        shared = recogniser()
+        for path in templates:
+            for template in load_template(path):
+                if any(page.template.name == template.name for page in self._pages):
+                    raise InputError(f"{path}: another template has this name; rename one of them")
+                try:
+                    self._pages.append(_PageReader(template, shared, find, unit))
+                except InputError as error:
+                    raise InputError(f"{path}: {error}") from None
+        for page in self._pages:
+            if page.blank is None and len(self._pages) > 1:
+                raise InputError(
+                    f'the template {page.template.name} needs an "image" of its blank form, '
+                    "by which its scans are told from the others"
+                )
 
     def fits(self, width: int, height: int) -> bool:
         """Whether a template was drawn on pixels of this shape, which then need no stretching."""
-        form_width, form_height = self._template.size or (width, height)
-        return math.isclose(form_width / form_height, width / height, rel_tol=0.1)
+        sizes = (page.size or (width, height) for page in self._pages)
+        return any(math.isclose(w / h, width / height, rel_tol=0.1) for w, h in sizes)
 
     def read(self, image: Grey, colour: Callable[[], np.ndarray]) -> Form:
-        """`colour` loads the same pixels in RGB."""
-        template, image, items = self._template, positive_page(image), []
-        located = zip(template.fields, template.locate(image), strict=True)
-        for i, (field, corners) in enumerate(located):
-            inside, recogniser = cut_out(image, corners), self._by_field[field.name]
-            blank = None
-            if template.blank is not None:
-                blank = cv2.resize(cut_out(template.blank, field.corners), inside.shape[::-1])
-            find = partial(lambda r, image: self._find(image, r), recogniser)
-            item = read_field(inside, blank, recogniser, find, self._separator)
-            polygon = tuple(map(tuple, corners.astype(float).round(1).tolist()))
-            items.append(replace(item, polygon=polygon, group=i, field=field.name))
-        return Form(self._name, items)
+        """Read one page. It raises `NoMatch` if the page is none of the forms."""
+        image, page = positive_page(image), self._pages[0]
+        if page.blank is None:
+            return page.read(PlainSheet(page.template, image))
+        by_blank = {page.blank: page for page in self._pages if page.blank}
+        overlay = match(list(by_blank), image)
+        return by_blank[overlay.blank].read(AlignedSheet(overlay))
+
+
+class _PageReader:
+    """Reads the fields of one page of one template."""
+
+    def __init__(self, template: Template, recogniser: Recogniser, find: Find, unit: Unit) -> None:
+        self.template, self._n_best = template, recogniser.n_best
+        self.size, self.blank = template.size, None
+        if template.image:
+            picture = positive_page(images.load(template.image, template.image_page))
+            self.size, self.blank = picture.shape[::-1], Blank(picture)
+        for field in template.fields if self.size else ():
+            if (np.add(field.box[:2], np.divide(field.box[2:], 2)) > self.size).any():
+                size = " by ".join(f"{side:g}" for side in self.size or ())
+                raise InputError(f'field "{field.name}": "box" lies outside the page of {size}')
+        quick, separator = replace(recogniser, fast=True), " " if unit == "word" else ""
+        self._texts = {
+            field.name: TextField(field, recogniser, lambda image: find(image, quick), separator)
+            for field in template.fields
+            if field.kind not in MARKS
+        }
+        self._boxes = [box for field in template.fields for box in _options(field).values()]
+
+    def read(self, sheet: Sheet) -> Form:
+        fields = self.template.fields
+        items: dict[str, Item] = {}
+        rankings: dict[str, Ranking] = {}
+        trust = {field.name: _trust(sheet.shown(field.box)) for field in fields}
+        for field in fields:
+            name = field.name
+            if field.kind in MARKS:
+                items[name] = self._read_marks(sheet, field) if trust[name] else Item("", 0, ())
+                continue
+            patch = sheet.patch(field.box, _MARGIN)
+            writing = find_writing(patch)
+            trust[name] = min(trust[name], writing.trust)
+            items[name] = Item("", 1.0, ())
+            if writing.mask.any():
+                blank = sheet.blank(field.box, _MARGIN)
+                rankings[name] = self._texts[name].read(patch, writing, blank)
+                items[name] = rankings[name].item(self._n_best)
+
+        for field in (field for field in fields if field.name in rankings):
+            if field.era:
+                era = items.get(field.era, Item(field.era, 1.0, ()))
+                items[field.name] = _with_era(items[field.name], era)
+            if field.kind == "postal_code":
+                items[field.name] = postal.listed(items[field.name])
+                if (address := _address_of(field, fields)) in rankings:
+                    pair = rankings[field.name], rankings[address]
+                    items[field.name], items[address] = postal.cross_check(*pair, self._n_best)
+
+        placed = [
+            replace(
+                item := items[field.name],
+                confidence=min(item.confidence, trust[field.name]),
+                polygon=tuple(map(tuple, sheet.outline(field.box).astype(float).round(1).tolist())),
+                group=group,
+                field=field.name,
+                value=standard_value(field.kind, item.text),
+            )
+            for group, field in enumerate(fields)
+        ]
+        return Form(self.template.name, placed)
+
+    def _read_marks(self, sheet: Sheet, field: Field) -> Item:
+        chances = {label: self._selection(sheet, box) for label, box in _options(field).items()}
+        confidence = math.prod(max(chance, 1 - chance) for chance in chances.values())
+        text = ",".join(label for label, chance in chances.items() if chance > 0.5)
+        return Item(text or ("false" if field.kind == "checkbox" else ""), confidence, ())
+
+    def _selection(self, sheet: Sheet, box: Box) -> float:
+        patch = sheet.patch(box, marks.REACH)
+        left, top, *_ = sheet.scaled(box)
+        origin = left - patch.box[1].start, top - patch.box[0].start, 0, 0
+        reach = 4 * max(box[2:])
+        near = [other for other in self._boxes if math.dist(other[:2], box[:2]) < reach]
+        own, *others = (
+            tuple(np.subtract(sheet.scaled(each), origin).tolist())
+            for each in [box, *(other for other in near if other != box)]
+        )
+        return marks.selection(patch, own, others)
+
+
+def _options(field: Field) -> dict[str, Box]:
+    return {"true": field.box} if field.kind == "checkbox" else dict(field.options)
+
+
+def _trust(shown: float) -> float:
+    """The highest confidence of a field of which the scan shows this share."""
+    return 1.0 if shown >= _WHOLE else 0.0 if shown < 0.25 else shown / 2
+
+
+def _address_of(code: Field, fields: Sequence[Field]) -> str:
+    """The address that a postal code names, or else the page's only one."""
+    codes, addresses = ([f.name for f in fields if f.kind == k] for k in ("postal_code", "address"))
+    return code.address or (addresses[0] if len(codes) == len(addresses) == 1 else "")
+
+
+def _with_era(date: Item, era: Item) -> Item:
+    """Put the printed or chosen era before a date, unless the date has its own or a full year."""
+    if standard_value("date", date.text) or not date.text[:1].isdigit() | (date.text[:1] == "元"):
+        return date
+    if era.text in ERAS:
+        peaks = (era.confidence,) * len(era.text) + date.character_confidences
+        date = Item(era.text + date.text, date.confidence * era.confidence, (), peaks)
+    if standard_value("date", date.text):
+        return date
+    return replace(date, confidence=min(date.confidence, MISFIT_CONFIDENCE))

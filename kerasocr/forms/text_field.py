@@ -1,118 +1,175 @@
-"""Reading one field of a form.
+"""Reading the writing in one field: its lines, the cells of its comb, or the parts of its date."""
 
-A field often holds one or two characters, hard against a frame or in the cells of a comb. The page
-detector is no good at those, so a field of one line is cut out by its ink instead.
-"""
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
-import math
-from collections.abc import Callable
-from dataclasses import replace
-
-import cv2
 import numpy as np
 
+from kerasocr.decoding.lattice import Lattice, build_lattice
+from kerasocr.forms import digits
+from kerasocr.forms.captions import Word, read_word, word_boxes
+from kerasocr.forms.cells import Span, find_cells, find_rules
+from kerasocr.forms.constraint import Constraint
+from kerasocr.forms.decode import Look, Ranking, certain, joined
+from kerasocr.forms.ink import Patch, Writing, darkness, find_writing, grown
+from kerasocr.forms.kinds import ERAS
+from kerasocr.forms.lines import (
+    as_crop,
+    count_stops,
+    glyphs,
+    side_by_side,
+    split_at,
+    split_lines,
+    trimmed,
+)
+from kerasocr.forms.template import Field
 from kerasocr.inference.recogniser import Recogniser
-from kerasocr.preprocess import MIN_CONTRAST, Grey
+from kerasocr.preprocess import Grey, prepare
 from kerasocr.results import Item
 
-_RULE = 0.88  # share of the field, or of its frame, that a printed rule spans
-_SLACK = 3  # pixels by which a rule may stray, or a scan lie off its blank form
-_SPECK = 0.08  # field heights; a mark smaller than this is dirt, unless it is among writing
-_WIDEST_GAP = 0.4  # line heights
+Piece = str | list[Grey]  # printed text, or a line of writing as one image or as its cells
+
+_LOOKS = ((0.125, 1.0), (0.06, 0.8), (0.24, 1.25))  # the margin and the stretch of a line
+_MARGIN, _MAX_CANDIDATES = 13.0, 14  # per frame; wide, since a constraint may need an unlikely one
+_DIGIT_WEIGHT = 1.5  # of the digit classifier, against all the looks of the recogniser together
+_STRAY_STOP = -2.5  # the score of a comma or stop too few or too many
+_WIDEST_DIGIT = 1.5  # line heights
+_SEPARATORS = {"date": ("年", "月", "日"), "phone": ("(", ")", "-"), "postal_code": ("-",)}
 
 
-def read_field(
-    image: Grey,
-    blank: Grey | None,
-    recogniser: Recogniser,
-    find: Callable[[Grey], list[Item]],
-    separator: str,
-) -> Item:
-    """The item has no polygon yet. With writing that cannot be read, its confidence is 0."""
-    ink = _without_rules(_ink(image))
-    if blank is not None:
-        ink[cv2.dilate(_marks(_ink(blank)), np.ones((2 * _SLACK + 1,) * 2, np.uint8)) > 0] = 0
-    writing = _writing(ink)
-    if writing is None:
-        return Item("", 1.0, ())
+class TextField:
+    """Reads one field of a template from any number of scans.
 
-    lines = find(np.invert(ink)) if min(writing.shape) > 24 else []
-    if len(lines) > 1 and min(writing.shape) > 1.5 * max(map(_thickness, lines)):
-        spaces = (1.0,) * len(separator)
-        confidences = [c for line in lines for c in (*spaces, *line.character_confidences)]
-        text = separator.join(line.text for line in lines)
-        return Item(
-            text,
-            math.prod(line.confidence for line in lines),
-            (),
-            tuple(confidences[len(spaces) :]),
+    `find` returns the lines of an image, and `separator` stands between them.
+    """
+
+    def __init__(
+        self,
+        field: Field,
+        recogniser: Recogniser,
+        find: Callable[[Grey], list[Item]],
+        separator: str,
+    ) -> None:
+        self._field, self._recogniser = field, recogniser
+        self._find, self._separator = find, separator
+        self._constraint = Constraint(field)
+        self._labels = np.array(["", *recogniser.config.alphabet], dtype=object)
+        for character, replacement in self._constraint.replacements.items():
+            if (index := recogniser.config.alphabet.find(character)) >= 0:
+                self._labels[1 + index] = replacement
+        self._separators: list[Word] | None = None
+
+    def read(self, patch: Patch, writing: Writing, blank: Grey | None) -> Ranking:
+        """`blank` is the ink of the same patch on the blank form."""
+        pieces = self._pieces(patch, writing, blank)
+        views = _LOOKS[:1] if self._recogniser.fast else _LOOKS
+        by_view = [[self._lattice(piece, patch, *view) for piece in pieces] for view in views]
+        looks = [Look(joined(lattices), 1 / len(views)) for lattices in by_view]
+        if self._constraint.is_numeric and digits.MODEL.exists():
+            by_digit = list(map(_digit_lattice, pieces, by_view[0]))
+            if any(by_digit):
+                lattices = (own or other for own, other in zip(by_digit, by_view[0], strict=True))
+                looks.append(Look(joined(lattices), _DIGIT_WEIGHT))
+        scorer = self._recogniser.decoder._scorer
+        return Ranking(looks, self._constraint, scorer, _punctuation_prior(pieces))
+
+    def _pieces(self, patch: Patch, writing: Writing, blank: Grey | None) -> list[Piece]:
+        if self._separators is None:
+            self._separators = [] if blank is None else self._read_separators(patch, blank)
+        cells = find_cells(patch, self._field.cells)
+        if cells and not (self._separators and self._field.kind == "date"):
+            return self._in_cells(writing, cells, patch.line_height)
+        pieces: list[Piece] = []
+        if self._separators:
+            edges = [word.box[0] + word.box[2] / 2 for word in self._separators]
+            texts = [word.text for word in self._separators]
+            for part, text in zip(split_at(writing.ink, edges), [*texts, ""], strict=True):
+                pieces += [[trimmed(part)], text] if part.size else [text]
+            return pieces
+        height, width = patch.ink[patch.box].shape
+        may_be_column = self._recogniser.config.columns and height > 1.5 * width
+        for line in split_lines(writing, self._find, may_be_column):
+            pieces += [self._separator, [line]]
+        return pieces[1:]
+
+    def _in_cells(self, writing: Writing, cells: Sequence[Span], room: float) -> list[Piece]:
+        parts = split_at(writing.ink, [(a[1] + b[0]) / 2 for a, b in pairwise(cells)])
+        filled = [part for part in parts if part.size and max(trimmed(part).shape) > 0.12 * room]
+        if self._field.kind == "postal_code" and len(filled) == len(cells) == 7:
+            return [filled[:3], "-", filled[3:]]
+        return [filled or [trimmed(writing.ink)]]
+
+    def _read_separators(self, patch: Patch, blank: Grey) -> list[Word]:
+        """The printed characters that are part of the answer, such as 年, 月 and 日."""
+        if not (wanted := _SEPARATORS.get(self._field.kind)):
+            return []
+        mask = np.zeros_like(patch.print)
+        mask[patch.box] = (patch.print & (1 - grown(find_rules(blank, patch.box), 1)))[patch.box]
+        ink = blank * grown(mask, 1)
+        words = [read_word(ink, box, self._recogniser) for box in word_boxes(mask)]
+        words = [w._replace(text=self._constraint.replacements.get(w.text, w.text)) for w in words]
+        found = [word for word in words if word.text in wanted]
+        if self._field.kind == "date":
+            found = list({word.text: word for word in found}.values())
+            eras = [word for word in words if word.text in ERAS and len(word.text) > 1]
+            found += eras if len(eras) == 1 else []
+        return sorted(found, key=lambda word: word.box[0])
+
+    def _lattice(self, piece: Piece, patch: Patch, margin: float, stretch: float) -> Lattice:
+        if isinstance(piece, str):
+            return certain(piece)
+        crop = as_crop(side_by_side(piece), patch.line_height, margin, stretch)
+        logits = self._recogniser.network(prepare(crop, self._recogniser.config))
+        return build_lattice(
+            logits.values, logits.scale, self._labels, None, _MARGIN, _MAX_CANDIDATES
         )
-    item = recogniser.read(_as_crop(writing, min(image.shape))).item(())
-    return item if item.text else replace(item, confidence=0.0)
+
+
+def _punctuation_prior(pieces: Sequence[Piece]) -> Callable[[str], float]:
+    """Score a text by whether it has as many commas and stops as the ink, which CTC often skips."""
+    lines = [side_by_side(piece) for piece in pieces if not isinstance(piece, str)]
+    least, most = np.sum([count_stops(line) for line in lines], axis=0).tolist()
+
+    def prior(text: str) -> float:
+        count = sum(map(text.count, ",.、。・"))
+        return _STRAY_STOP * max(0, least - count, count - most)
+
+    return prior
+
+
+def _digit_lattice(piece: Piece, seen: Lattice) -> Lattice | None:
+    """One frame per character from the digit classifier, if the characters stand apart.
+
+    What is not a digit may be any other character that the recogniser has `seen`.
+    """
+    if isinstance(piece, str):
+        return None
+    parts = piece if len(piece) > 1 else glyphs(trimmed(piece[0]))
+    height = max((len(trimmed(part)) for part in parts), default=0)
+    if not parts or any(part.shape[1] > _WIDEST_DIGIT * height for part in parts):
+        return None
+    others = {c for frame in seen.values() for c, score in frame if score > -6 and not c.isdigit()}
+    frames = []
+    for part in parts:
+        if len(trimmed(part)) < 0.45 * height:  # a point, a comma, a hyphen or dirt
+            frame = [(character, 0.0) for character in sorted(others | set(".,-")) if character]
+            frame.append(("", -4.0))
+        else:
+            scores = digits.classify(part).tolist()
+            frame = [(str(digit), scores[digit]) for digit in range(10)]
+            frame += [(character, scores[digits.OTHER]) for character in sorted(others - {""})]
+        frames.append({0: sorted(frame, key=lambda candidate: -candidate[1])})
+    return joined(frames)
+
+
+def patch_without_blank(image: Grey, box: tuple[slice, slice], line_height: float) -> Patch:
+    """Make a patch for a template that has no image, taking its rules for all of its print."""
+    ink = darkness(image, max(16, round(line_height / 2)))
+    return Patch(ink, find_rules(ink, box), box, line_height, slack=1)
 
 
 def field_crop(image: Grey) -> Grey:
-    """A field without its rules and empty space, as its one line is read."""
-    writing = _writing(_without_rules(_ink(image)))
-    return image if writing is None else _as_crop(writing, min(image.shape))
-
-
-def _ink(image: Grey) -> Grey:
-    """How much darker each pixel is than the paper round it."""
-    side = max(9, min(image.shape) // 3) | 1
-    return cv2.morphologyEx(image, cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8))
-
-
-def _marks(ink: Grey) -> Grey:
-    return (cv2.blur(ink, (2, 2)) > max(MIN_CONTRAST, 0.25 * int(ink.max()))).view(np.uint8)
-
-
-def _without_rules(ink: Grey) -> Grey:
-    def rules(length: float, across: bool) -> Grey:
-        run, thickness = (
-            np.ones((1, max(1, round(length))), np.uint8),
-            np.ones((_SLACK, 1), np.uint8),
-        )
-        run, thickness = (run, thickness) if across else (run.T, thickness.T)
-        wide = cv2.dilate((ink > MIN_CONTRAST).view(np.uint8), thickness)
-        return cv2.morphologyEx(
-            wide, cv2.MORPH_OPEN, run, borderType=cv2.BORDER_CONSTANT, borderValue=0
-        )
-
-    height, width = ink.shape
-    level = rules(min(_RULE * width, 3 * height), across=True)
-    rows = np.flatnonzero(level.any(1))
-    framed = np.ptp(rows) if len(rows) and np.ptp(rows) > height / 2 else height
-    upright = rules(min(_RULE * framed, 3 * width), across=False)
-    return np.where(cv2.dilate(level | upright, None), 0, ink).astype(np.uint8)
-
-
-def _writing(ink: Grey) -> Grey | None:
-    """The ink, cut down to its marks and the dots that stand close by them."""
-    _, _, boxes, _ = cv2.connectedComponentsWithStats(_marks(ink))
-    unit = min(ink.shape)
-    low, high = boxes[1:, :2], boxes[1:, :2] + boxes[1:, 2:4]
-    large = (high - low).max(1, initial=0) > _SPECK * unit
-    if not large.any():
-        return None
-    near = (low > low[large].min(0) - 0.2 * unit) & (high < high[large].max(0) + 0.2 * unit)
-    kept = large | near.all(1)
-    (left, top), (right, bottom) = low[kept].min(0), high[kept].max(0)
-    return ink[top:bottom, left:right]
-
-
-def _as_crop(writing: Grey, field_height: int) -> Grey:
-    """Close up the gaps that cells leave, and give the line the margins of an ordinary crop."""
-    height = max(
-        len(writing), min(writing.shape[1], field_height // 2)
-    )  # 一 is as high as it is wide
-    places = np.arange(writing.shape[1])
-    last_inked = np.maximum.accumulate(places * _marks(writing).any(0))
-    writing = writing[:, places - last_inked <= _WIDEST_GAP * height]
-    above = (height - len(writing)) // 2 + height // 8
-    beside = max(height // 5, (min(height, field_height) - writing.shape[1]) // 2 + height // 8)
-    return np.invert(np.pad(writing, [(above, above), (beside, beside)]))
-
-
-def _thickness(line: Item) -> float:
-    return math.dist(line.polygon[0], line.polygon[-1])
+    """Return a field without its rules and empty space, as a single line of it is read."""
+    box = slice(0, len(image)), slice(0, image.shape[1])
+    writing = find_writing(patch_without_blank(image, box, min(image.shape)))
+    return as_crop(trimmed(writing.ink), min(image.shape)) if writing.mask.any() else image

@@ -1,0 +1,156 @@
+"""Decoding a field under its constraint, from several looks at its writing.
+
+Each look is a lattice of the recogniser's output. Beam search runs on it once under the constraint
+and once freely, and all the texts found are then scored on all the looks. A text that does not fit
+the field stays in the running, so writing of the wrong kind is never forced into a sure value.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, cast
+
+from kerasocr.decoding.beam_search import beam_search
+from kerasocr.decoding.lattice import Candidates, Lattice, align, best_path
+from kerasocr.decoding.scorer import Scorer
+from kerasocr.forms.constraint import Constraint
+from kerasocr.results import Alternative, Item
+from kerasocr.text import fold
+
+# Scores are natural logarithms.
+_BEAM_WIDTH, _BEAM_MARGIN, _KEPT = 10, 12.0, 5
+_CERTAIN = -0.01  # a look whose greedy text scores more than this needs no search
+_UNSEEN = -14.0  # the most by which one look can count against a text
+_MISFIT = -6.0  # a text that does not fit is reported if the network prefers it by this much
+_MISFIT_AS_RIVAL = -3.5  # and it casts doubt on one that fits well before that
+_UNKNOWN = -6.0  # the score of the right text being none of those found
+MISFIT_CONFIDENCE = 0.2  # at most
+
+
+class Look(NamedTuple):
+    lattice: Lattice
+    weight: float = 1.0
+
+
+def joined(lattices: Iterable[Lattice]) -> Lattice:
+    """One lattice of several that follow each other, with a blank between them."""
+    frames: list[Candidates] = []
+    for lattice in lattices:
+        frames += [*lattice.values(), [("", 0.0)]]
+    return dict(enumerate(frames))
+
+
+def certain(text: str) -> Lattice:
+    """The lattice of a text that is known, because the form prints it."""
+    return joined({0: [(character, 0.0)]} for character in text)
+
+
+def _aligned(lattice: Lattice, text: str) -> tuple[float, tuple[float, ...]]:
+    """A text's score, or minus infinity if the lattice lacks it, and its characters' peaks."""
+    score, peaks, _ = align(lattice, text)
+    return score if score <= 0 else -math.inf, peaks
+
+
+class _Guide:
+    """A scorer for beam search that joins the n-gram and a constraint, of which either may lack."""
+
+    def __init__(self, scorer: Scorer | None, constraint: Constraint | None) -> None:
+        self._scorer, self._constraint = scorer, constraint
+        self.start = scorer.start if scorer else None, "" if constraint else None
+
+    def step(self, state: tuple[Any, str | None], character: str) -> tuple[float, tuple]:
+        """The second part of the state is the text so far, or None once it cannot fit."""
+        context, text = state
+        factor, context = self._scorer.step(context, character) if self._scorer else (1.0, None)
+        if text is None or not self._constraint:
+            return factor, (context, None)
+        if self._constraint.may_begin_with(text + character):
+            return factor, (context, text + character)
+        return factor * math.exp(1.5 * _MISFIT), (context, None)
+
+    def end(self, state: tuple[Any, str | None]) -> float:
+        context, text = state
+        factor = self._scorer.end(context) if self._scorer else 1.0
+        unfinished = self._constraint and text is not None and not self._constraint.fits(text)
+        return factor * math.exp(1.5 * _MISFIT) if unfinished else factor
+
+    def score(self, text: str) -> float:
+        total, state = 0.0, self.start
+        for character in text:
+            factor, state = self.step(state, character)
+            total += math.log(factor)
+        return total + math.log(self.end(state))
+
+    def search(self, lattice: Lattice) -> list[str]:
+        readings = beam_search(lattice, cast(Scorer, self), _BEAM_WIDTH, _BEAM_MARGIN)
+        return [text for text, _ in readings[:_KEPT]]
+
+
+class Ranking:
+    """The rival texts of one field, with their scores. `prior` scores other evidence."""
+
+    def __init__(
+        self,
+        looks: Sequence[Look],
+        constraint: Constraint,
+        scorer: Scorer | None,
+        prior: Callable[[str], float] = lambda text: 0,
+    ) -> None:
+        self._looks, self._constraint, self._prior = looks, constraint, prior
+        self._free = _Guide(scorer if constraint.is_prose else None, None)
+        self._seen: dict[str, float] = {}  # how well each text matches the image
+        self._scores: dict[str, float] = {}
+        self._peaks: dict[str, tuple[float, ...]] = {}
+        guides = [self._free]
+        if not constraint.is_free:
+            guides.append(_Guide(scorer if constraint.is_prose else None, constraint))
+        for lattice, _ in looks:
+            self.add(greedy := best_path(lattice))
+            if align(lattice, greedy)[0] < _CERTAIN or not constraint.fits(greedy):
+                for guide in guides:
+                    for text in guide.search(lattice):
+                        self.add(text)
+
+    def add(self, text: str) -> None:
+        """Enter one more text."""
+        if text in self._scores:
+            return
+        aligned = [_aligned(look.lattice, text) for look in self._looks]
+        scores = [score for score, _ in aligned]
+        if max(scores) == -math.inf:
+            return
+        weights = [look.weight for look in self._looks]
+        floor = max(scores) + _UNSEEN
+        seen = sum(w * max(s, floor) for w, s in zip(weights, scores, strict=True)) / sum(weights)
+        self._seen[text], self._peaks[text] = seen, max(aligned)[1]
+        self._scores[text] = seen + self._free.score(text) + self._prior(text)
+
+    def scores(self, misfit: float = _MISFIT) -> dict[str, float]:
+        """The score of each text, best first."""
+        fits = self._constraint.fits
+        scored = {text: s + (0 if fits(text) else misfit) for text, s in self._scores.items()}
+        return dict(sorted(scored.items(), key=lambda pair: -pair[1]))
+
+    def item(self, n_best: int = 1, support: Mapping[str, float] | None = None) -> Item:
+        """Return the best text, without a polygon. `support` adds to the scores of some texts."""
+        support = support or {}
+        ranked = self.scores()
+        best = max(ranked, key=lambda text: ranked[text] + support.get(text, 0))
+        rivals = {t: s + support.get(t, 0) for t, s in self.scores(_MISFIT_AS_RIVAL).items()}
+        top = max(rivals.values())
+        shares: dict[str, float] = {}  # texts that differ only in spaces or commas are one
+        for text, score in rivals.items():
+            shares[fold(text, "line")] = shares.get(fold(text, "line"), 0) + math.exp(score - top)
+        unknown = math.exp(_UNKNOWN - self._seen[best] - support.get(best, 0))
+        total = sum(shares.values()) * (1 + unknown)
+        confidence = shares.pop(fold(best, "line")) / total
+        if not self._constraint.fits(best):
+            confidence = min(confidence, MISFIT_CONFIDENCE)
+        others = [
+            Alternative(text.strip(), min(confidence, shares.pop(fold(text, "line")) / total))
+            for text in ranked
+            if fold(text, "line") in shares
+        ]
+        peaks = self._peaks[best]
+        kept = slice(len(best) - len(best.lstrip()), len(best.rstrip()))
+        confidence *= bool(best.strip())
+        return Item(best[kept], confidence, (), peaks[kept], tuple(others[: n_best - 1]))
