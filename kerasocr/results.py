@@ -45,6 +45,8 @@ class Item:
     group: int = 0  # the words of one map label share a group and stand side by side in a page
     vertical: bool = False  # a column of upright characters
     field: str | None = None  # the name of a form field
+    kind: str | None = None  # a form field's type, such as "date" or "checkbox"
+    options: tuple[str, ...] = ()  # the labels of a choice
     value: str | None = None  # a typed field in standard form, such as a date in ISO 8601
     place: Place | None = None  # the gazetteer's entry for the label that this word belongs to
     checked: bool = False  # a person has confirmed or corrected it
