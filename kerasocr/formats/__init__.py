@@ -42,8 +42,8 @@ _IIIF_OPTIONS = "base_url", "search_service", "file_name"
 FORMATS = {
     "text": Format(".txt"),
     "jsonl": Format(".jsonl"),
-    "csv": Format(".csv"),
-    "geojson": Format(".geojson", options=("crs",)),
+    "csv": Format(".csv", options=("crs", "per_label")),
+    "geojson": Format(".geojson", options=("crs", "per_label")),
     "maptext": Format(".json", options=("folder",)),
     "alto": Format(".alto.xml", one_page=True, options=("folder",)),
     "page": Format(".page.xml", one_page=True, options=("folder",), module="page_xml"),

@@ -16,7 +16,7 @@ from kerasocr.images.pixels import Pixels
 from kerasocr.images.polarity import positive_crop, positive_page
 from kerasocr.results import Item, Page
 
-SURE = 0.8  # items below this confidence are drawn in red
+SURE = 0.9  # items below this confidence are drawn in red
 _COLOUR_PIXELS = 100_000_000  # decoding in colour takes up to 7 bytes a pixel
 
 

@@ -23,6 +23,8 @@ def render(page: Page, folder: Path | None) -> str:
     space = add(sheet, "PrintSpace", HPOS=0, VPOS=0, **size)
     for b, lines in enumerate(blocks(page), 1):
         block = add(space, "TextBlock", ID=f"b{b}", **_position(chain(*lines), page))
+        if page.rotation:  # ALTO has no such attribute for a page; it counts anticlockwise
+            block.set("ROTATION", str(-page.rotation % 360))
         for n, items in enumerate(lines, 1):
             _add_line(block, f"b{b}l{n}", items, page)
     return document(root)

@@ -1,4 +1,4 @@
-"""CSV for spreadsheets: one row per item, or for forms one row per page."""
+"""CSV for spreadsheets: one row per item or label, or for forms one row per page."""
 
 import csv
 import io
@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from kerasocr.formats._values import box, label, printable, probability
+from kerasocr.formats import _features
+from kerasocr.formats._values import label, printable, probability
 from kerasocr.results import Page
 
 Row = Sequence[str | float]
 
 _BOM = "\ufeff"  # without it, Excel reads the file in the local code page
-_COLUMNS = ("image", "page", "text", "confidence", "label", "left", "top", "right", "bottom")
 _FIXED_FORM_COLUMNS = ("image", "page", "confidence")
 _FORMULA = re.compile(r"\s*[-=+@－＝＋＠]|(true|false)$", re.IGNORECASE)
 _SHORT_INTEGER = re.compile("0|[1-9][0-9]{0,10}")  # Excel shows longer ones as 1.23E+11
@@ -23,7 +23,7 @@ _PART_OF_NUMBER = re.compile(  # or of a date or a time, in English and Japanese
 )
 
 
-def render(pages: Iterable[Page]) -> Iterator[str]:
+def render(pages: Iterable[Page], crs: str | None, per_label: bool | None) -> Iterator[str]:
     pages = iter(pages)
     held = []  # until an item shows whether these are forms
     for page in pages:
@@ -33,15 +33,8 @@ def render(pages: Iterable[Page]) -> Iterator[str]:
     if any(item.field is not None for page in held for item in page.items):
         yield _BOM + _lines(_form_rows(chain(held, pages)))
     else:
-        yield _BOM + _lines([_COLUMNS])
-        yield from (_lines(_item_rows(page)) for page in chain(held, pages))
-
-
-def _item_rows(page: Page) -> Iterator[Row]:
-    for group in page.groups:
-        for item in group:
-            reading = item.text, probability(item.confidence), label(group)
-            yield page.image, page.number, *reading, *box([item], page)
+        yield _BOM + _lines([_features.COLUMNS])
+        yield from (_lines(_features.rows(page, crs, per_label)) for page in chain(held, pages))
 
 
 def _form_rows(pages: Iterable[Page]) -> Iterator[Row]:

@@ -1,63 +1,62 @@
-"""GeoJSON (RFC 7946): one feature per item."""
+"""GeoJSON (RFC 7946): an outline per item, or a point per label."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 from kerasocr.errors import InputError
-from kerasocr.formats._values import json_array, label, printable, probability
-from kerasocr.images.georeference import locate
+from kerasocr.formats._features import features
+from kerasocr.formats._values import json_array, printable, vertices
+from kerasocr.images.georeference import Geometry, locate
 from kerasocr.results import Page, Point
 
 
-@dataclass(frozen=True, kw_only=True)
-class Placed(Page):
-    """A page with its items' geometries."""
-
-    geometries: list[dict[str, Any]]
-    georeferenced: bool
-
-
-def place(page: Page, crs: str | None) -> Placed:
-    """Locate the items. Call this before writing, to catch faulty georeferencing page by page."""
-    if isinstance(page, Placed):
-        return page
-    geometries, georeferenced = locate(page, crs)
-    return Placed(**vars(page), geometries=geometries, georeferenced=georeferenced)
-
-
-def check(page: Page, crs: str | None) -> None:
+def check(page: Page, crs: str | None, per_label: bool | None) -> None:
     locate(page, crs)
 
 
-def render(pages: Iterable[Page], crs: str | None) -> Iterator[str]:
-    return json_array(_features(pages, crs), '{"type": "FeatureCollection", "features": ', "}")
+def place(page: Page, crs: str | None) -> Page:
+    locate(page, crs)
+    return page
 
 
-def _features(pages: Iterable[Page], crs: str | None) -> Iterator[dict[str, object]]:
+def render(pages: Iterable[Page], crs: str | None, per_label: bool | None) -> Iterator[str]:
+    records = _records(pages, crs, per_label)
+    return json_array(records, '{"type": "FeatureCollection", "features": ', "}")
+
+
+def _records(
+    pages: Iterable[Page], crs: str | None, per_label: bool | None
+) -> Iterator[dict[str, object]]:
     kinds = set()
-    for page in (place(page, crs) for page in pages):
-        kinds.add(page.georeferenced)
+    for page in pages:
+        found = features(page, per_label)
+        shapes = [[f.centre] if per_label else f.items[0].polygon for f in found]
+        geometries, georeferenced = locate(page, crs, shapes)
+        kinds.add(georeferenced)
         if len(kinds) > 1:
             raise InputError(
                 f"{page.image}: scans with and without georeferencing cannot share a GeoJSON file; "
                 "write to a folder instead"
             )
-        labels = {group[0].group: label(group) for group in page.groups}
-        for item, geometry in zip(page.items, page.geometries, strict=True):
+        for feature, geometry in zip(found, geometries, strict=True):
             properties = {
-                "text": item.text,
-                "confidence": probability(item.confidence),
-                "label": labels[item.group],
-                "group": item.group,
+                "text": feature.text,
+                "confidence": feature.confidence,
+                "label": feature.label,
+                "group": feature.items[0].group,
                 "image": printable(page.image),
                 "page": page.number,
+                **dict(zip("xy", feature.centre, strict=True)),
+                **({} if per_label else {"polygon": vertices(feature.items[0])}),
+                "checked": feature.checked,
+                **feature.details,
             }
             yield {"type": "Feature", "properties": properties, "geometry": _wound(geometry)}
 
 
-def _wound(geometry: dict[str, Any]) -> dict[str, Any]:
+def _wound(geometry: Geometry) -> Geometry:
+    if geometry is None or geometry["type"] == "Point":
+        return geometry
     if geometry["type"] == "Polygon":
         return {"type": "Polygon", "coordinates": [_anticlockwise(geometry["coordinates"][0])]}
     parts = [[_anticlockwise(rings[0])] for rings in geometry["coordinates"]]

@@ -22,6 +22,8 @@ def render(page: Page, folder: Path | None) -> str:
     size = {"imageWidth": page.width, "imageHeight": page.height}
     number = f"page {{number:{page.number};}}"  # PAGE has no attribute for a page of a PDF or TIFF
     sheet = add(root, "Page", imageFilename=image_name(page, folder), **size, custom=number)
+    if page.rotation:  # PAGE gives the clockwise turn that corrects the page, up to 180 degrees
+        sheet.set("orientation", str(180 - (180 + page.rotation) % 360))
     for r, lines in enumerate(blocks(page), 1):
         region = _add_shape(sheet, "TextRegion", f"r{r}", list(chain(*lines)), page)
         for n, items in enumerate(lines, 1):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 
 from kerasocr.errors import InputError
@@ -45,7 +46,7 @@ def fit(
         return np.column_stack([x**i * y**j for i, j in powers])
 
     if degrees:
-        places = _on_one_side(terms(pixels, 1), places)
+        places = on_one_side(pixels, places)
     if order is None:
         probes = np.mgrid[:3, :3].reshape(2, -1).T / 2 * size
         order = 2 if _error_gain(terms(pixels, 2), terms(probes, 2)) <= _MAX_ERROR_GAIN else 1
@@ -63,8 +64,9 @@ def _error_gain(design: np.ndarray, probes: np.ndarray) -> float:
     return float(np.linalg.norm(probes @ np.linalg.pinv(design, rcond=0), axis=1).max())
 
 
-def _on_one_side(affine_terms: np.ndarray, places: np.ndarray) -> np.ndarray:
+def on_one_side(pixels: np.ndarray, places: np.ndarray) -> np.ndarray:
     """Count longitudes from 0 to 360 if that fits better, as it does across the antimeridian."""
+    affine_terms = np.column_stack([np.ones(len(pixels)), pixels[:, ::-1]])
 
     def badness(candidate: np.ndarray) -> tuple[bool, float]:
         weights = np.linalg.lstsq(affine_terms, candidate)[0]
@@ -74,3 +76,38 @@ def _on_one_side(affine_terms: np.ndarray, places: np.ndarray) -> np.ndarray:
     if np.ptp(places[:, 0]) <= 180:
         return places
     return min(places, np.column_stack([places[:, 0] % 360, places[:, 1]]), key=badness)
+
+
+def thin_plate_spline(pixels: np.ndarray, places: np.ndarray) -> Transform:
+    """The smoothest transform that passes through every control point."""
+    affine = fit(pixels, places, tuple(np.ptp(pixels, axis=0) + 1), order=1)
+    centre, unit = pixels.mean(axis=0), np.ptp(pixels)
+
+    def terms(points: np.ndarray) -> np.ndarray:
+        squares = np.square((points[:, None] - pixels) / unit).sum(axis=2)
+        bends = squares * np.log(np.where(squares > 0, squares, 1))
+        return np.column_stack([bends, np.ones(len(points)), (points - centre) / unit])
+
+    design = terms(pixels)
+    side_conditions = np.column_stack([design[:, -3:].T, np.zeros((3, 3))])
+    residuals = np.vstack([places - affine(pixels), np.zeros((3, 2))])
+    weights = np.linalg.lstsq(np.vstack([design, side_conditions]), residuals)[0]
+    return lambda points: affine(points) + terms(points) @ weights
+
+
+def helmert(pixels: np.ndarray, places: np.ndarray) -> Transform:
+    """The least-squares transform that only shifts, turns and scales."""
+    design = np.column_stack([pixels @ (1, -1j), np.ones(len(pixels))])  # y points down
+    (factor, shift), _, rank, _ = np.linalg.lstsq(design, places @ (1, 1j))
+    if rank < 2:
+        raise InputError("its control points all lie in one place")
+    return lambda points: (points @ (1, -1j) * factor + shift).view(float).reshape(-1, 2)
+
+
+def projective(pixels: np.ndarray, places: np.ndarray) -> Transform:
+    """The transform of a flat map that was photographed at an angle."""
+    centre = places.mean(axis=0)  # OpenCV fits in single precision
+    matrix = cv2.findHomography(pixels, places - centre)[0] if len(pixels) >= 4 else None
+    if matrix is None:
+        raise InputError("its control points do not determine a projective fit")
+    return lambda points: cv2.perspectiveTransform(points[None], matrix)[0] + centre

@@ -18,7 +18,17 @@ def rows(data):
 def test_a_row_an_item(sheet, letter, written):
     table = rows(written("csv", replace(sheet, items=()), sheet, letter))
     assert table[0][:5] == ["image", "page", "text", "confidence", "label"]
-    assert table[1] == [sheet.image, "1", "Lake", "0.9", "Lake Superior", "10", "40", "60", "60"]
+    assert table[1][:9] == [
+        sheet.image,
+        "1",
+        "Lake",
+        "0.9",
+        "Lake Superior",
+        "10",
+        "40",
+        "60",
+        "60",
+    ]
     assert [row[2] for row in table[2:]] == ["Superior", "Île", "拝啓", "お元気ですか"]
 
 

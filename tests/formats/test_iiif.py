@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from iiif_server import serving
 
 from kerasocr import InputError, formats, images
-from tests.iiif_server import serving
 
 BASE = "https://example.org/ocr/"
 PICTURE = np.random.default_rng(0).integers(0, 256, (300, 400), dtype=np.uint8)

@@ -149,3 +149,13 @@ def test_hocr_flattens_only_a_slight_tilt(degrees, angle, written):
     page = Page("a.png", 400, 400, (word("Lake", 200 + 200j, degrees),))
     (title,) = html.fromstring(written("hocr", page)).xpath("//*[@class='ocr_line']/@title")
     assert dict(part.split(" ", 1) for part in title.split("; ")).get("textangle") == angle
+
+
+@pytest.mark.parametrize(
+    ("rotation", "page", "alto"), [(90, -90, 270), (180, 180, 180), (270, 90, 90)]
+)
+def test_the_turn_of_a_page_is_reported(rotation, page, alto, sheet, written):
+    turned = replace(sheet, rotation=rotation)
+    assert f'orientation="{page}"'.encode() in written("page", turned)
+    assert f'ROTATION="{alto}"'.encode() in written("alto", turned)
+    assert b"orientation" not in written("page", sheet)

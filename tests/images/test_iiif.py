@@ -4,11 +4,11 @@ import json
 
 import numpy as np
 import pytest
+from iiif_server import serving
 from PIL import Image
 
 from kerasocr import InputError, images
 from kerasocr.images import remote
-from tests.iiif_server import serving
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (100, 150, 3), dtype=np.uint8)
 TILE = "/a/64,0,64,64/64,64/0/default.jpg"

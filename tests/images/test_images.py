@@ -133,9 +133,9 @@ def test_colour_becomes_luma(format, mode, either_size):
 
 def test_lossless_formats_agree_on_every_grey():
     colour = Image.fromarray(np.random.default_rng(1).integers(0, 256, (99, 99, 3), np.uint8))
-    png = encode(colour, "PNG", dpi=(300, 300))
-    assert png.scan(png)
-    np.testing.assert_array_equal(images.load(png), images.load(encode(colour, "TIFF")))
+    data = encode(colour, "PNG", dpi=(300, 300))
+    assert png.scan(data)
+    np.testing.assert_array_equal(images.load(data), images.load(encode(colour, "TIFF")))
 
 
 @pytest.mark.parametrize("format", ["PNG", "JPEG", "TIFF", "WEBP"])
