@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kerasocr.cli import options
-from kerasocr.cli.batch import Batch
+from kerasocr.cli.batch import batch_reader
+from kerasocr.collection.batch import BatchReader
 from kerasocr.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     from kerasocr.evaluation.report import table
     from kerasocr.labels import Label, LabelledPage, distinct, read_source
 
-    batch = Batch(args)
+    batch = batch_reader(args)
     unit = batch.reader.bundle.unit
     sources = {
         part: path for path in args.labels for part in read_source(path, unit, args.encoding)
@@ -70,7 +71,7 @@ def _row(sources: list[Path], source: Path, label: "Label") -> str:
 
 
 def _score_crops(
-    crops: list[tuple[str, "Label"]], batch: Batch, unit: "Unit", report: Path | None
+    crops: list[tuple[str, "Label"]], batch: BatchReader, unit: "Unit", report: Path | None
 ) -> "Rows":
     """Return one row per folder. A file that cannot be opened counts as misread."""
     from kerasocr.evaluation.metrics import score
@@ -92,7 +93,7 @@ def _score_crops(
     return {name: (len(pairs), score(pairs, unit)) for name, pairs in named.items()}
 
 
-def _score_scenes(scenes: list["LabelledPage"], batch: Batch, unit: "Unit") -> "Rows":
+def _score_scenes(scenes: list["LabelledPage"], batch: BatchReader, unit: "Unit") -> "Rows":
     """Return one row per image file. In one that cannot be opened, every label counts as missed."""
     from kerasocr.evaluation.scenes import count_file, rates
 

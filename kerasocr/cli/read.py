@@ -3,37 +3,40 @@
 import argparse
 import itertools
 import json
-import os
 import sys
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from kerasocr import formats
-from kerasocr.cli import options
-from kerasocr.cli.batch import Batch, File, naming_memory_errors
+from kerasocr.cli import options, output
+from kerasocr.cli.batch import batch_reader, model, reader_files
+from kerasocr.collection.batch import BatchReader, File
 from kerasocr.errors import InputError
-from kerasocr.results import Page
-from kerasocr.utils.files import checksum, is_pipe, read_text, require_not_input
+from kerasocr.utils.files import checksum, is_pipe
 
 _STDIN = Path("-")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("inputs", metavar="IMAGE|DIR", nargs="+", help="- is standard input")
+    add("inputs", metavar="IMAGE|DIR|URL", nargs="+", help="- is standard input")
     kind = parser.add_mutually_exclusive_group().add_argument
     kind("--crops", action="store_true", help="take each image as one word or line")
-    kind("--fields", metavar="TEMPLATE", type=Path, help="read the fields of a form")
-    add("-o", "--output", metavar="PATH", help="a file, or a folder for one result an input")
-    add("--format", choices=formats.FORMATS, help="default: by the extension of -o, or text")
-    add("--crs", help="for GeoJSON from scans that name none, such as EPSG:27700")
+    kind(
+        "--fields",
+        metavar="TEMPLATE",
+        type=Path,
+        action="append",
+        default=[],
+        help="read the fields of a form; repeat it, or name a folder, for several kinds of form",
+    )
+    output.add_arguments(parser)
     add(
         "--n-best",
         metavar="N",
         type=options.at_least(1),
         default=1,
-        help="readings to keep, in JSON Lines",
+        help="the number of readings to keep for each item, in JSON Lines",
     )
     add(
         "--max-pixels",
@@ -41,105 +44,86 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.at_least(1),
         help="refuse larger images (default: 2^30)",
     )
+    add("--reread", action="store_true", help="in a collection, read up-to-date scans again too")
+    add("--scheduler", metavar="ADDRESS", help="read on the Dask cluster that has this scheduler")
     options.add_reader_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     from kerasocr import images
-    from kerasocr.collection import old_store as store
 
-    output = Path(args.output) if args.output not in (None, "-") else None
-    to_folder = output and (
-        output.is_dir() or args.output.endswith(("/", os.sep)) or not output.suffix
-    )
-    default = "csv" if args.fields else "text"
-    format = (
-        formats.choose(output, args.format) if output and not to_folder else args.format or default
-    )
-    if not output and formats.FORMATS[format].binary and sys.stdout.isatty():
-        raise InputError(f"{format} is a picture; give -o FILE")
-    if not (files := images.find(args.inputs)):
+    if not (scans := images.find_sources(args.inputs)):
         raise InputError(f"{', '.join(args.inputs)}: no image found")
-    if to_folder and (pipe := next((f for f in files if f == _STDIN or is_pipe(f)), None)):
-        raise InputError(f"{pipe}: a pipe cannot be part of a collection; give -o FILE")
-
-    if output and output.is_file():
-        require_not_input(output, [*files, args.fields, args.lexicon, args.ngram])
-        _require_not_scan(output)
+    templates = _templates(args.fields)
+    inputs = *scans, *templates, *reader_files(args).values()
+    out = output.Output.of(args, "csv" if templates else "text", inputs)
+    if pipe := (out.folder or args.scheduler) and next(filter(_is_pipe, scans), None):
+        raise InputError(f"{pipe}: a pipe cannot go to a collection or a cluster; give a file")
 
     limit = args.max_pixels or images.MAX_PIXELS
-    batch = Batch(args, n_best=args.n_best, fields=args.fields, max_pixels=limit)
-    if output and to_folder:
-        settings = _settings(args, batch.reader.bundle.path)
-        jobs = store.plan(files, output, format, settings, _blank_form(args.fields))
-        _read_collection(batch, jobs, args.crops, args.crs)
-        return int(batch.failures > 0)
-    sources: list[File] = [
-        images.Piped.read(sys.stdin.buffer, "-") if file == _STDIN else file for file in files
-    ]
-    pages: Iterator[Page] = itertools.chain.from_iterable(batch.read(sources, args.crops))
-    if format == "geojson":
-        pages = _placeable(pages, batch, args.crs)
-    if first := next(pages, None):  # with nothing read, an earlier result is not replaced
-        pages = itertools.chain([first], pages)
-        if output:
-            formats.save(pages, output, format, crs=args.crs)
-        else:
-            formats.write(pages, sys.stdout.buffer, format, crs=args.crs)
+    batch = batch_reader(
+        args, args.scheduler, n_best=args.n_best, fields=templates, max_pixels=limit
+    )
+    if out.folder:
+        _read_collection(args, batch, scans, templates, out)
+    else:
+        files: list[File] = [
+            images.Piped.read(sys.stdin.buffer, "-") if scan == _STDIN else scan for scan in scans
+        ]
+        out.write(itertools.chain.from_iterable(batch.read(files, args.crops)), batch.fail)
     return int(batch.failures > 0)
 
 
-def _require_not_scan(output: Path) -> None:
-    """Refuse to replace what looks like a scan, as after `-o *.png`."""
-    overlay = formats.FORMATS["overlay"].suffix
-    if output.suffix.lower() == ".png" and not output.name.endswith(overlay):
-        raise InputError(
-            f"{output}: exists, and may be a scan; remove it, or end the name in {overlay}"
-        )
+def _is_pipe(scan: Path | str) -> bool:
+    return scan == _STDIN or is_pipe(scan)
 
 
-def _placeable(pages: Iterable[Page], batch: Batch, crs: str | None) -> Iterator[Page]:
-    """Leave out each page whose georeferencing is at fault, rather than lose the whole file."""
-    from kerasocr.formats.geojson import place
-
-    for page in pages:
-        try:
-            yield place(page, crs)
-        except InputError as error:
-            batch.fail(error)
-
-
-def _settings(args: argparse.Namespace, model: Path) -> str:
-    """Stands for all that changes a result, other than its scan."""
-    from kerasocr.bundle import CONFIG  # it holds a checksum of each of the model's files
-
-    files = model / CONFIG, args.lexicon, args.ngram, args.fields
-    chosen = args.crops, args.charset, args.greedy, args.n_best, args.crs
-    return json.dumps([*(file and checksum(file) for file in files), *chosen])
+def _templates(paths: Sequence[Path]) -> list[Path]:
+    """Replace each folder by the JSON files in it."""
+    templates = []
+    for path in paths:
+        found = sorted(path.glob("[!.]*.[jJ][sS][oO][nN]")) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path}: holds no template (a .json file)")
+        templates += found
+    return list(dict.fromkeys(templates))
 
 
-def _blank_form(template: Path | None) -> Path | None:
-    """The picture that a template names, if any."""
-    if not template or not template.is_file():
-        return None
-    picture = json.loads(read_text(template)).get("image")
-    return template.parent / picture if picture else None
+def _read_collection(
+    args: argparse.Namespace,
+    batch: BatchReader,
+    scans: Sequence[Path | str],
+    templates: Sequence[Path],
+    out: output.Output,
+) -> None:
+    from kerasocr.collection import Collection
+    from kerasocr.collection.run import Run
+    from kerasocr.forms.template import side_files
+
+    assert out.folder
+    settings = _settings(args, batch.reader.bundle.path, templates)
+    blanks = [file for path in templates if path.is_file() for file in side_files(path)]
+    files = {name: f for name, f in reader_files(args).items() if f and not is_pipe(f)}
+    switches = {name: getattr(args, name) for name in ("charset", "greedy", "fast")}
+    with Collection(out.folder, create=True) as collection:
+        collection.set_options({"model": model(args), **files, **switches})
+        Run(
+            collection, batch, out.format, out.options, settings, blanks, args.crops, args.reread
+        ).read(scans)
 
 
-def _read_collection(batch: Batch, jobs: list[Any], crops: bool, crs: str | None) -> None:
-    if done := sum(job.done for job in jobs):
-        print(f"skipping {done:,} already read", file=sys.stderr)
-    left = []
-    for job in (job for job in jobs if not job.done):
-        if job.edited:
-            advice = "remove it to have its scan read again"
-            batch.fail(InputError(f"{job.result}: is out of date, but has been edited; {advice}"))
-        else:
-            left.append(job)
-    for job, pages in zip(left, batch.read([job.source for job in left], crops), strict=True):
-        try:
-            if pages:
-                with naming_memory_errors(job.source):
-                    job.save(pages, crs)
-        except InputError as error:
-            batch.fail(error)
+def _settings(args: argparse.Namespace, bundle: Path, templates: Sequence[Path]) -> list[int]:
+    """Checksums that stand for the model and the options: the present one, then older ones."""
+    from kerasocr.bundle import CONFIG, PRESETS
+    from kerasocr.collection.migration import old_settings
+
+    config, named = bundle / CONFIG, reader_files(args)  # it has a checksum of each model file
+    chosen = args.crops, args.charset, args.greedy, args.n_best
+    contents = [file and checksum(file) for file in (config, *named.values(), *templates)]
+    names = [template.stem for template in templates]
+    settings = [zlib.crc32(json.dumps([contents, names, *chosen, args.fast]).encode())]
+    if args.fast or named["gazetteer"] or len(templates) > 1:
+        return settings
+    preset = bundle.name if bundle.parent == PRESETS else None
+    files = config, args.lexicon, args.ngram, next(iter(templates), None)
+    return settings + old_settings(preset, files, *chosen, args.crs)

@@ -107,7 +107,8 @@ def _runs(items: Sequence[Item], unit: Unit) -> list[list[int]]:
         for i, item in enumerate(items):
             fields.setdefault(item.field, []).append(i)
         return list(fields.values())
-    if unit == "line" or len(items) < 2:
+    # Text that was recovered without its positions has one outline for all its items.
+    if unit == "line" or len(items) < 2 or items[0].polygon == items[-1].polygon:
         return [list(range(len(items)))] if items else []
     linked = [(-1.0, i, i + 1) for i, (a, b) in enumerate(pairwise(items)) if a.group == b.group]
     links = linked + _neighbours(items)

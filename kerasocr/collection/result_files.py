@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from kerasocr import formats
+from kerasocr.collection.batch import naming_memory_errors
 from kerasocr.collection.sources import Source, result_names
 from kerasocr.errors import InputError
 from kerasocr.formats import FORMATS
@@ -22,12 +23,110 @@ class Written(NamedTuple):
 
     options: formats.Options
     revision: int  # of its source
-    checksum: int | None
+    checksum: int | None  # None while it is being written
 
 
 def find(folder: Path, stem: str, format: str) -> Path | None:
     """A source's result file or folder of pages, if it exists."""
     return next(filter(Path.exists, (folder / name for name in result_names(stem, format))), None)
+
+
+def recorded(collection: "Collection", source: Source, format: str) -> Written | None:
+    for options, *more in collection.database.rows(
+        "SELECT options, revision, checksum FROM result_files WHERE source = ? AND format = ?",
+        *(source.id, format),
+    ):
+        return Written(json.loads(options), *more)
+    return None
+
+
+def record(collection: "Collection", source: Source, format: str, written: Written) -> None:
+    collection.database.rows(
+        "REPLACE INTO result_files VALUES (?, ?, ?, ?, ?)",
+        *(source.id, format, json.dumps(written.options), *written[1:]),
+    )
+
+
+def require_unedited(collection: "Collection", source: Source, format: str) -> None:
+    """Refuse to replace a result file that holds someone's work."""
+    file, written = (
+        find(collection.folder, source.stem, format),
+        recorded(collection, source, format),
+    )
+    if file and not (written and written.checksum in (None, checksum(file))):
+        raise InputError(
+            f"{file}: is out of date, but has been edited; move it away to have it written again"
+        )
+
+
+def update_all(collection: "Collection", but: str = "") -> list[InputError]:
+    """Rewrite the result files that are older than their source's reading or edits.
+
+    Those of the format `but` are left alone.
+    """
+    errors = []
+    for id, format, options in collection.database.rows(
+        "SELECT id, format, options FROM result_files JOIN sources ON id = source "
+        "WHERE result_files.revision != sources.revision AND format != ?",
+        but,
+    ):
+        (source,) = collection.sources.select("id = ?", id)
+        if find(collection.folder, source.stem, format):  # a deleted file stays deleted
+            errors += write(collection, [source], format, json.loads(options))
+    return errors
+
+
+def write(
+    collection: "Collection", sources: Sequence[Source], format: str, options: formats.Options
+) -> list[InputError]:
+    """Write the result file of each source, and return the errors of those that failed.
+
+    The files are marked first, so that a killed process leaves none that looks edited. No lock is
+    held while they are written, which may take long.
+    """
+    errors, earlier, done = [], {}, {}
+    with collection.database.transaction():
+        for source in sources:
+            try:
+                _require_complete(source, format)
+                require_unedited(collection, source, format)
+            except InputError as error:
+                errors.append(error)
+            else:
+                earlier[source.id] = recorded(collection, source, format)
+                record(collection, source, format, Written(options, -1, None))
+    sources = [source for source in sources if source.id in earlier]
+    try:
+        for source in sources:
+            try:
+                done[source.id] = _write(collection, source, format, options)
+            except InputError as error:
+                errors.append(error)
+    finally:
+        with collection.database.transaction():
+            for source in sources:
+                written = done.get(source.id) or earlier[source.id] or Written(options, -1, -1)
+                record(collection, source, format, written)
+    return errors
+
+
+def _require_complete(source: Source, format: str) -> None:
+    if source.stamp and not source.stamp.can_give(format):
+        raise InputError(
+            f"{source.scan}: its old {source.stamp.recovered_from} result holds too little to "
+            f"write {format}; read it again with --reread"
+        )
+
+
+def _write(
+    collection: "Collection", source: Source, format: str, options: formats.Options
+) -> Written:
+    with collection.database.transaction(write=False):
+        revision = collection.database.value("SELECT revision FROM sources WHERE id = ?", source.id)
+        pages = list(collection.pages(source))
+    with naming_memory_errors(source.scan):
+        result = save(pages, collection.folder, source.stem, format, options)
+    return Written(options, revision, checksum(result))
 
 
 def save(
@@ -47,22 +146,3 @@ def save(
         shutil.rmtree(pages_folder, ignore_errors=True)
     file.unlink(missing_ok=True)
     return pages_folder
-
-
-def record(collection: "Collection", source: Source, format: str, written: Written) -> None:
-    collection.database.rows(
-        "REPLACE INTO result_files VALUES (?, ?, ?, ?, ?)",
-        *(source.id, format, json.dumps(written.options), *written[1:]),
-    )
-
-
-def recorded(collection: "Collection", source: Source) -> dict[str, Written]:
-    """The records of a source's result files, by format."""
-    rows = collection.database.rows(
-        "SELECT format, options, revision, checksum FROM result_files WHERE source = ?", source.id
-    )
-    return {format: Written(json.loads(options), *more) for format, options, *more in rows}
-
-
-def update_all(collection: "Collection") -> list[InputError]:
-    return []

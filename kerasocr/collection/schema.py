@@ -1,5 +1,7 @@
 """The tables of a collection's database."""
 
+OLD_INDEX = ".kerasocr-index"  # marks a folder of version 0.3, which has no database
+
 # The ids of a page's items and passages start at the page's id shifted by this many bits, so the
 # rows of a page lie together and in reading order.
 PAGE_BITS = 20
@@ -65,7 +67,7 @@ CREATE TABLE result_files (
     format TEXT NOT NULL,
     options TEXT NOT NULL,  -- JSON
     revision INTEGER NOT NULL,  -- of the source, when the file was written
-    checksum INTEGER,  -- of the file as it was written
+    checksum INTEGER,  -- of the file as it was written. NULL while it is being written
     PRIMARY KEY (source, format)
 ) WITHOUT ROWID;
 

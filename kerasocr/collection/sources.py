@@ -5,8 +5,9 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from kerasocr.collection.stamps import Stamp
 from kerasocr.formats import FORMATS
 from kerasocr.formats._values import path_from, printable
 from kerasocr.utils.database import Database, locate_scan
@@ -20,7 +21,7 @@ class Source(NamedTuple):
     id: int
     scan: Scan  # absolute
     stem: str  # of its result files
-    stamp: dict[str, Any] | None  # what its reading was made from
+    stamp: Stamp | None  # None if it has not been read
     revision: int  # counts its readings and edits
 
 
@@ -43,18 +44,30 @@ class Sources:
         ]
 
     def register(self, scans: Sequence[Scan]) -> list[Source]:
-        """The source of each scan. A new one gets a stem that no file in the folder has."""
+        """The source of each scan. A new one gets a stem that no file in the folder has.
+
+        A scan with the name and contents of a source that is gone is that source, moved.
+        """
+        names = [absolute(scan) for scan in scans]
         with self._database.transaction():
             known = {source.scan: source for source in self.select()}
-            wanted = {absolute(scan): scan for scan in scans}
+            wanted = dict(zip(names, scans, strict=True))
             new = [scan for scan in wanted if scan not in known]
             taken = {source.stem.casefold() for source in known.values()}
             present = {name.casefold() for name in os.listdir(self._folder)} if new else set()  # noqa: PTH208
+            namesakes: dict[str, list[Source]] = {}
+            for source in known.values() if new else ():
+                namesakes.setdefault(file_name(source.scan), []).append(source)
             for scan in new:
+                others = namesakes.get(file_name(scan), [])
+                if moved := next((other for other in others if _has_moved(other, scan)), None):
+                    others.remove(moved)
+                    known[scan] = self._move(moved, wanted[scan])
+                    continue
                 stem = next(s for s in _stems(scan) if _is_free(s.casefold(), taken, present))
                 taken.add(stem.casefold())
                 known[scan] = self.insert(wanted[scan], stem)
-        return [known[absolute(scan)] for scan in scans]
+        return [known[name] for name in names]
 
     def insert(self, scan: Scan, stem: str) -> Source:
         id = self._database.value(
@@ -64,17 +77,17 @@ class Sources:
         )
         return Source(id, absolute(scan), stem, None, 0)
 
-    def move(self, source: Source, scan: Scan) -> None:
-        """Record that a source's scan is now in another place."""
+    def _move(self, source: Source, scan: Scan) -> Source:
         self._database.rows(
             "UPDATE sources SET path = ?, given = ?, name = ? WHERE id = ?",
             *self._names(scan),
             source.id,
         )
+        return source._replace(scan=absolute(scan))
 
-    def set_stamp(self, source: Source, stamp: dict[str, Any]) -> None:
+    def set_stamp(self, source: Source, stamp: Stamp) -> None:
         query = "UPDATE sources SET stamp = ? WHERE id = ?"
-        self._database.rows(query, json.dumps(stamp), source.id)
+        self._database.rows(query, json.dumps(vars(stamp)), source.id)
 
     def _names(self, scan: Scan) -> tuple[bytes, bytes, str]:
         path = scan if isinstance(scan, str) else path_from(self._folder, scan)
@@ -103,6 +116,14 @@ def result_names(stem: str, format: str) -> tuple[str, str]:
     return stem + FORMATS[format].suffix, f"{stem}.{format}-pages"
 
 
+def _has_moved(source: Source, to: Scan) -> bool:
+    if isinstance(source.scan, str) or isinstance(to, str) or not source.stamp:
+        return False
+    if os.path.lexists(source.scan) or not to.is_file():
+        return False
+    return source.stamp.same_scan(to, Stamp.of(to, [], 0))
+
+
 def _is_free(stem: str, taken: set[str], present: set[str]) -> bool:
     names = (name for format in FORMATS for name in result_names(stem, format))
     return stem not in taken and present.isdisjoint(names)
@@ -118,5 +139,5 @@ def _stems(scan: Scan) -> Iterator[str]:
     return chain(stems, (f"{stems[-1]}-{n}" for n in count(2)))
 
 
-def _parse(stamp: str | None) -> dict[str, Any] | None:
-    return None if stamp is None else json.loads(stamp)
+def _parse(stamp: str | None) -> Stamp | None:
+    return None if stamp is None else Stamp(**json.loads(stamp))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from kerasocr.collection import contents
+from kerasocr.collection import contents, result_files
 from kerasocr.collection.records import (
     Conflict,
     FieldInfo,
@@ -17,7 +17,7 @@ from kerasocr.collection.records import (
     PageInfo,
     Summary,
 )
-from kerasocr.collection.schema import SCHEMA, rows_of
+from kerasocr.collection.schema import OLD_INDEX, SCHEMA, rows_of
 from kerasocr.collection.search import Match, find
 from kerasocr.collection.sources import Scan, Source, Sources, file_name, image_name
 from kerasocr.errors import InputError
@@ -43,8 +43,13 @@ class Collection:
 
     def __init__(self, folder: str | os.PathLike[str], create: bool = False) -> None:
         self.folder = Path(folder).resolve()
-        self.database = Database(Path(folder), SCHEMA if create else None)
+        is_old = (self.folder / OLD_INDEX).is_file()
+        self.database = Database(Path(folder), SCHEMA if create or is_old else None)
         self.sources = Sources(self.database, self.folder)
+        if is_old and not self.database.value("SELECT 1 FROM sources LIMIT 1"):
+            from kerasocr.collection.migration import take_over
+
+            take_over(self)
 
     def close(self) -> None:
         self.database.close()
@@ -193,9 +198,7 @@ class Collection:
 
     def update_results(self) -> list[InputError]:
         """Rewrite the result files that lack an edit. Return the errors of those that failed."""
-        from kerasocr.collection.result_files import update_all
-
-        return update_all(self)
+        return result_files.update_all(self)
 
     # Storing readings
 

@@ -75,9 +75,7 @@ def identify(items: Iterable[Item]) -> Items:
     named: Items = {}
     for item in items:
         id = _digest([(round(x * 10), round(y * 10)) for x, y in item.polygon])
-        while id in named:
-            id = _digest(id)
-        named[id] = item
+        named[f"{id}-{len(named)}" if id in named else id] = item
     return named
 
 

@@ -24,7 +24,7 @@ from kerasocr.labels.records import (
 )
 from kerasocr.text import Unit
 
-_PAGE_NUMBER = re.compile(r"\bpage \{number:(\d+);\}")  # as formats/page.py writes it
+_PAGE_NUMBER = re.compile(r"\bpage \{number:(\d+);\}")  # as formats/page_xml.py writes it
 _JAPANESE_GAP = re.compile("(?<=[\u3000-\u9fff])\t|\t(?=[\u3000-\u9fff])")
 
 
@@ -36,6 +36,7 @@ class _Text(NamedTuple):
     outline: Outline
     baseline: Outline = ()
     words: tuple["_Text", ...] = ()
+    confidence: float = 0.0
 
 
 def read_markup(path: Path, unit: Unit) -> LabelledPage | None:
@@ -77,6 +78,7 @@ def _page_text(element: Element) -> _Text:
         _page_points(element.find("Coords")),
         _page_points(element.find("Baseline")),
         words,
+        _confidence(readings, "conf"),
     )
 
 
@@ -108,7 +110,12 @@ def _read_alto(path: Path, root: Element, unit: Unit) -> LabelledPage:
 def _alto_line(line: Element) -> _Text:
     strings = line.findall("String")
     words = tuple(
-        _Text(word.get("ID"), word.get("CONTENT", ""), _alto_polygon(word) or _alto_box(word))
+        _Text(
+            word.get("ID"),
+            word.get("CONTENT", ""),
+            _alto_polygon(word) or _alto_box(word),
+            confidence=_confidence([word], "WC"),
+        )
         for word in strings
     )
     text = _join(words) + "".join(hyphen.get("CONTENT", "") for hyphen in line.findall("HYP"))
@@ -120,7 +127,16 @@ def _alto_line(line: Element) -> _Text:
         polygon or _alto_box(line),
         _points(baseline) if len(baseline.split()) > 1 else (),
         words if len(words) > 1 else (),
+        _confidence(strings, "WC"),
     )
+
+
+def _confidence(elements: list[Element], attribute: str) -> float:
+    """The confidence that the first of the elements states, or 0."""
+    try:
+        return float(elements[0].attrib[attribute])
+    except (LookupError, ValueError):
+        return 0.0
 
 
 def _alto_polygon(element: Element) -> Outline:
@@ -193,7 +209,9 @@ def _regions(
 
 def _region(part: _Text, name: str, group: int) -> Annotation:
     text = label_text(part.text, name)
-    return Annotation(part.outline, text, name, group, part.baseline, ignored=not text)
+    return Annotation(
+        part.outline, text, name, group, part.baseline, not text, confidence=part.confidence
+    )
 
 
 def _letters(regions: Iterable[Annotation]) -> str:

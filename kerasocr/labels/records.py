@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os.path import isfile, lexists  # unlike Path's methods, they take a name that is too long
 from pathlib import Path
 
@@ -40,6 +40,7 @@ class Annotation:
     baseline: Outline = ()  # in reading direction
     ignored: bool = False  # its text is unknown or cut off
     is_line: bool = False  # the file labels a whole text line here, rather than a word
+    confidence: float = field(default=0.0, compare=False)  # if a model wrote the file
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ class _Row(NamedTuple):
     text: str
     label: str  # the texts of all the words that are linked with this one
     outline: Outline
+    confidence: float
 
 
 def is_header(cells: Sequence[str]) -> bool:
@@ -39,8 +41,7 @@ def read_rows(
 
     `body` holds each row's name, for messages, and its cells.
     """
-    columns = [heading.lower() for heading in header]
-    rows = [_parse(path, name, columns, cells) for name, cells in body]
+    rows = [_parse(path, name, header, cells) for name, cells in body]
     if changed := [row.name for row in rows if row.label and row.text not in row.label]:
         logging.getLogger("kerasocr").warning(
             f'used the column "text" in {len(changed):,} rows where "label" differs from it, '
@@ -48,6 +49,17 @@ def read_rows(
         )
     if all(row.outline[0] == (0, 0) and row.page == 1 for row in rows):
         return [Label(row.image, row.text, row.name) for row in rows]
+    return [*_pages(path, rows)]
+
+
+def pages(
+    path: Path, header: Sequence[str], body: Iterable[tuple[str, list[str]]]
+) -> list[LabelledPage]:
+    """Do as `read_rows` does, but take even a crop as a page."""
+    return _pages(path, [_parse(path, name, header, cells) for name, cells in body])
+
+
+def _pages(path: Path, rows: Sequence[_Row]) -> list[LabelledPage]:
     pages: dict[tuple[Path, int], list[_Row]] = {}
     for row in rows:
         pages.setdefault((row.image, row.page), []).append(row)
@@ -57,9 +69,9 @@ def read_rows(
     ]
 
 
-def _parse(path: Path, name: str, columns: Sequence[str], cells: Sequence[str]) -> _Row:
-    row = dict(zip(columns, cells, strict=False))
-    if any(cells[len(columns) :]):
+def _parse(path: Path, name: str, header: Sequence[str], cells: Sequence[str]) -> _Row:
+    row = dict(zip(map(str.lower, header), cells, strict=False))
+    if any(cells[len(header) :]):
         raise InputError(f"{name}: has more cells than the header; put its text in quotes")
     try:
         outline = box_outline(*(int(row[side]) for side in _BOX))
@@ -70,7 +82,11 @@ def _parse(path: Path, name: str, columns: Sequence[str], cells: Sequence[str]) 
             f"{name}: expected an image, a text, and whole numbers for page, {', '.join(_BOX)}"
         ) from None
     text, label = label_text(text, name), label_text(row.get("label", ""), name)
-    return _Row(name, find_image([path.parent, Path()], image), page, text, label, outline)
+    confidence = 0.0
+    with suppress(KeyError, ValueError):
+        confidence = float(row["confidence"])
+    scan = find_image([path.parent, Path()], image)
+    return _Row(name, scan, page, text, label, outline, confidence)
 
 
 def _regions(rows: Sequence[_Row]) -> tuple[Annotation, ...]:
@@ -80,6 +96,8 @@ def _regions(rows: Sequence[_Row]) -> tuple[Annotation, ...]:
         if row.label != rows[first].label or i - first >= len(row.label.split()):
             first = i
         regions.append(
-            Annotation(row.outline, row.text, row.name, first, ignored=not row.text, is_line=True)
+            Annotation(
+                row.outline, row.text, row.name, first, (), not row.text, True, row.confidence
+            )
         )
     return tuple(regions)
