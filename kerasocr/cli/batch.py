@@ -29,7 +29,7 @@ def batch_reader(
 
 def reader_files(args: argparse.Namespace) -> dict[str, Path | None]:
     """The reader's options that name a file, other than the model and templates."""
-    return {name: getattr(args, name, None) for name in ("lexicon", "ngram", "gazetteer")}
+    return {name: getattr(args, name) for name in ("lexicon", "ngram", "gazetteer")}
 
 
 def model(args: argparse.Namespace) -> Path | str:

@@ -51,8 +51,8 @@ class Output:
         formats.require_options(format, **(options := cast(formats.Options, given)))
         return cls(file, folder, format, options)
 
-    def write(self, pages: Iterable[Page], fail: Callable[[InputError], None]) -> None:
-        """Write to the file or to standard output. Without pages, an earlier file is kept."""
+    def write(self, pages: Iterable[Page], fail: Callable[[InputError], None]) -> bool:
+        """Write to the file or to standard output, and tell whether there was a page to write."""
         pages = self._writable(pages, fail)
         if first := next(pages, None):
             pages = itertools.chain([first], pages)
@@ -60,6 +60,7 @@ class Output:
                 formats.save(pages, self.file, self.format, **self.options)
             else:
                 formats.write(pages, sys.stdout.buffer, self.format, **self.options)
+        return first is not None
 
     def _writable(
         self, pages: Iterable[Page], fail: Callable[[InputError], None]

@@ -4,6 +4,7 @@ import argparse
 import itertools
 import json
 import sys
+import time
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from kerasocr.cli import options, output
 from kerasocr.cli.batch import batch_reader, model, reader_files
 from kerasocr.collection.batch import BatchReader, File
 from kerasocr.errors import InputError
-from kerasocr.utils.files import checksum, is_pipe
+from kerasocr.utils.files import checksum, is_pipe, read_text
 
 _STDIN = Path("-")
 
@@ -61,9 +62,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{pipe}: a pipe cannot go to a collection or a cluster; give a file")
 
     limit = args.max_pixels or images.MAX_PIXELS
-    batch = batch_reader(
-        args, args.scheduler, n_best=args.n_best, fields=templates, max_pixels=limit
-    )
+    more = {"n_best": args.n_best, "fields": templates, "max_pixels": limit, "crs": args.crs}
+    batch = batch_reader(args, args.scheduler, **more)
     if out.folder:
         _read_collection(args, batch, scans, templates, out)
     else:
@@ -98,11 +98,13 @@ def _read_collection(
 ) -> None:
     from kerasocr.collection import Collection
     from kerasocr.collection.run import Run
-    from kerasocr.forms.template import side_files
 
     assert out.folder
     settings = _settings(args, batch.reader.bundle.path, templates)
-    blanks = [file for path in templates if path.is_file() for file in side_files(path)]
+    pictures = {
+        path: json.loads(read_text(path)).get("image") for path in templates if path.is_file()
+    }
+    blanks = [path.parent / picture for path, picture in pictures.items() if picture]
     files = {name: f for name, f in reader_files(args).items() if f and not is_pipe(f)}
     switches = {name: getattr(args, name) for name in ("charset", "greedy", "fast")}
     with Collection(out.folder, create=True) as collection:
@@ -119,9 +121,13 @@ def _settings(args: argparse.Namespace, bundle: Path, templates: Sequence[Path])
 
     config, named = bundle / CONFIG, reader_files(args)  # it has a checksum of each model file
     chosen = args.crops, args.charset, args.greedy, args.n_best
-    contents = [file and checksum(file) for file in (config, *named.values(), *templates)]
+    inputs = config, *named.values(), *templates
+    if any(file and is_pipe(file) for file in inputs):  # nothing tells whether it is the same
+        return [time.time_ns()]
+    contents = [file and checksum(file) for file in inputs]
     names = [template.stem for template in templates]
-    settings = [zlib.crc32(json.dumps([contents, names, *chosen, args.fast]).encode())]
+    crs = named["gazetteer"] and args.crs  # it tells the gazetteer where a sheet lies
+    settings = [zlib.crc32(json.dumps([contents, names, crs, *chosen, args.fast]).encode())]
     if args.fast or named["gazetteer"] or len(templates) > 1:
         return settings
     preset = bundle.name if bundle.parent == PRESETS else None

@@ -183,9 +183,10 @@ def _read_all(reader: "Reader", crops: bool, files: Sequence[File]) -> list[Resu
 
 
 def _read(reader: "Reader", crops: bool, file: File) -> Result:
+    set_aside: list[InputError] = []  # such as the pages of a stack that match no template
     try:
         with naming_memory_errors(file):
-            return Result(list(reader.read_pages(file, crops)))
+            return Result(list(reader.read_pages(file, crops, set_aside.append)), set_aside)
     except InputError as error:
         return Result(errors=[error])
 

@@ -14,7 +14,7 @@ from kerasocr.collection import result_files
 from kerasocr.collection.recovery import LOSSES, recover
 from kerasocr.collection.schema import OLD_INDEX
 from kerasocr.collection.sources import result_names
-from kerasocr.collection.stamps import Stamp
+from kerasocr.collection.stamps import UNREADABLE, Stamp
 from kerasocr.errors import InputError
 from kerasocr.utils.files import checksum
 
@@ -78,7 +78,7 @@ def _take_source(
         collection.add(source, recover(best.path, best.format, scan))
     except InputError as error:
         _log.warning(f"{error}; the file is kept, but its text is not in the collection")
-        best = best._replace(format="overlay")  # which stands for a result without text
+        best = best._replace(format=UNREADABLE)
     size, time, settings, *sides = best.origin or [now.size, now.time, None]
     stamp = Stamp(size, time, sides=sides[0] if sides else None, settings=settings)
     written = best.path.stat().st_mtime_ns

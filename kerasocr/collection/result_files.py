@@ -12,7 +12,7 @@ from kerasocr.collection.sources import Source, result_names
 from kerasocr.errors import InputError
 from kerasocr.formats import FORMATS
 from kerasocr.results import Page
-from kerasocr.utils.files import atomic_output, copy_permissions
+from kerasocr.utils.files import atomic_output, checksum, copy_permissions
 
 if TYPE_CHECKING:
     from kerasocr.collection.store import Collection

@@ -64,9 +64,7 @@ class Sources:
                     others.remove(moved)
                     known[scan] = self._move(moved, wanted[scan])
                     continue
-                stem = next(s for s in _stems(scan) if _is_free(s.casefold(), taken, present))
-                taken.add(stem.casefold())
-                known[scan] = self.insert(wanted[scan], stem)
+                known[scan] = self.insert(wanted[scan], claim_stem(scan, taken, present))
         return [known[name] for name in names]
 
     def insert(self, scan: Scan, stem: str) -> Source:
@@ -124,9 +122,16 @@ def _has_moved(source: Source, to: Scan) -> bool:
     return source.stamp.same_scan(to, Stamp.of(to, [], 0))
 
 
-def _is_free(stem: str, taken: set[str], present: set[str]) -> bool:
-    names = (name for format in FORMATS for name in result_names(stem, format))
-    return stem not in taken and present.isdisjoint(names)
+def claim_stem(scan: Scan, taken: set[str], present: set[str]) -> str:
+    """Choose a stem that is not `taken` and gives no file that is `present`, both in lower case."""
+
+    def is_free(stem: str) -> bool:
+        names = (name for format in FORMATS for name in result_names(stem, format))
+        return stem not in taken and present.isdisjoint(names)
+
+    stem = next(stem for stem in _stems(scan) if is_free(stem.casefold()))
+    taken.add(stem.casefold())
+    return stem
 
 
 def _stems(scan: Scan) -> Iterator[str]:

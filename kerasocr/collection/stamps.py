@@ -8,6 +8,8 @@ from pathlib import Path
 from kerasocr.errors import InputError
 from kerasocr.utils.files import checksum
 
+UNREADABLE = "unreadable"  # stands for the format of an old result that could not be parsed
+
 
 @dataclass(frozen=True)
 class Stamp:
@@ -53,9 +55,9 @@ class Stamp:
 
     def can_give(self, format: str) -> bool:
         """Whether the reading holds everything that a result file of this format has."""
-        if self.recovered_from in (None, "jsonl", "html") or format == "text":
-            return True
-        return format == self.recovered_from and format != "geojson"
+        if self.recovered_from in (None, "jsonl", "overlay", UNREADABLE):
+            return self.recovered_from in (None, "jsonl")
+        return format in ("text", self.recovered_from) and format != "geojson"
 
 
 def contents_of(scan: Path) -> int | None:

@@ -25,7 +25,7 @@ from kerasocr.formats._values import path_from
 from kerasocr.formats.jsonl import parse_item
 from kerasocr.labels.edits import Edit, Items, Word, fingerprint, identify, published, replay
 from kerasocr.results import Item, Page
-from kerasocr.utils.database import Database, locate_scan
+from kerasocr.utils.database import NAME, Database, locate_scan
 
 _PAGES = "pages JOIN sources ON sources.id = source"
 
@@ -50,6 +50,11 @@ class Collection:
             from kerasocr.collection.migration import take_over
 
             take_over(self)
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        """Whether a folder is a collection, of this version or an older one."""
+        return (folder / NAME).is_file() or (folder / OLD_INDEX).is_file()
 
     def close(self) -> None:
         self.database.close()

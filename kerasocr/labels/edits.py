@@ -74,14 +74,18 @@ def identify(items: Iterable[Item]) -> Items:
     """Give each item an id, which depends only on its outline."""
     named: Items = {}
     for item in items:
-        id = _digest([(round(x * 10), round(y * 10)) for x, y in item.polygon])
+        id = place_id(item.polygon)
         named[f"{id}-{len(named)}" if id in named else id] = item
     return named
 
 
+def place_id(polygon: Outline) -> str:
+    return digest([(round(x * 10), round(y * 10)) for x, y in polygon])
+
+
 def fingerprint(reading: Items) -> str:
     """A value that changes when a new reading finds text in other places."""
-    return _digest(list(reading))
+    return digest(list(reading))
 
 
 def replay(reading: Items, edits: Sequence[Edit], width: int, height: int) -> Items:
@@ -222,5 +226,5 @@ def _string(value: str) -> str:
     return value.encode().decode()
 
 
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return blake2b(repr(value).encode(), digest_size=6).hexdigest()

@@ -23,6 +23,7 @@ class Example:
     image: Grey  # dark on light; a word or line is level, and a column is vertical
     text: str  # normalised; empty for what a user has marked as not text
     name: str  # for messages, such as "labels.tsv, line 12"
+    source: str = ""  # the same for all examples from one sheet or page, or one folder of crops
 
 
 def load_examples(paths: Sequence[Path], unit: Unit, encoding: str = "utf-8") -> list[Example]:
@@ -66,7 +67,8 @@ def _load(label: Label) -> Example:
     image = next(pages)
     if next(pages, None) is not None:
         raise InputError(f"{label.image!s}: has several pages, so it is not one word or line")
-    return Example(positive_crop(image), label.text, label.name)
+    source = label.source or (str(label.image.parent) if isinstance(label.image, Path) else "")
+    return Example(positive_crop(image), label.text, label.name, source)
 
 
 def _cut(scene: LabelledPage, unit: Unit) -> list[Example]:
@@ -84,8 +86,9 @@ def _cut(scene: LabelledPage, unit: Unit) -> list[Example]:
         [region.name for region, direction in directed if not direction],
         "words in upright boxes, which could read up or down",
     )
+    source = f"{scene.image}#{page}"
     return [
-        Example(cut_text(image, region.outline, direction, unit), region.text, region.name)
+        Example(cut_text(image, region.outline, direction, unit), region.text, region.name, source)
         for region, direction in directed
         if direction
     ]

@@ -27,6 +27,7 @@ class Label:
     image: Path | bytes
     text: str
     name: str  # where it stands, such as "labels.tsv, line 12"
+    source: str = field(default="", compare=False)  # the page that it was cut from, if known
 
 
 @dataclass(frozen=True)

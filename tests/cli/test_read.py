@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from kerasocr import Reader
-from kerasocr.cli import batch
+from kerasocr.collection import batch
 
 ROOT = Path(__file__).parents[2]
 
@@ -123,7 +123,7 @@ def test_a_scan_through_a_pipe(name, letter, tmp_path):
 def test_running_out_of_memory_costs_only_that_file(cli, crops, monkeypatch):
     read_pages = Reader.read_pages
 
-    def greedy(reader, file, crop):
+    def greedy(reader, file, crop, set_aside):
         return (
             np.empty(1 << 60, np.uint8)
             if file.parent.name == "a"
@@ -141,7 +141,7 @@ def test_a_dead_worker_costs_only_its_file(cli, crops, monkeypatch):
         for chunk in chunks:
             if any(file.parent.name == "a" for file in chunk):
                 raise BrokenExecutor
-            yield [list(worker.reader.read_pages(file, True)) for file in chunk]
+            yield worker.read(chunk)
 
     monkeypatch.setattr(batch, "process_map", spread)
     monkeypatch.setattr(batch, "_MANY_CROPS", 1)

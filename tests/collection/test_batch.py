@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from kerasocr.cli import batch
+from kerasocr.collection import batch
 
 
 def test_a_file_reads_alike_in_any_batch(cli, words, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from kerasocr import InputError, Item, Page
-from kerasocr.collection import old_store as store
+from kerasocr.collection import result_files
 from kerasocr.labels import load_examples
 
 PAGE = """<PcGts xmlns="http://schema.primaresearch.org/PAGE/gts/pagecontent/{version}">
@@ -161,10 +161,10 @@ def test_our_own_results_read_back(tmp_path, monkeypatch, stamp, is_upright, for
         corners = stamp(image, 240, 20, 30, 150)
         other = Item("Erie", 0.5, corners[1:] + corners[:1], group=1, vertical=True)
     Image.fromarray(blank).save("book.tif", save_all=True, append_images=[Image.fromarray(image)])
-    (job,) = store.plan([tmp_path / "book.tif"], "out", format)
-    job.save(
-        [Page("book.tif", 300, 200, items, unit, n) for n, items in [(1, ()), (2, (row, other))]]
-    )
+    pages = [
+        Page("book.tif", 300, 200, items, unit, n) for n, items in [(1, ()), (2, (row, other))]
+    ]
+    result_files.save(pages, tmp_path / "out", "book", format, {})
     monkeypatch.chdir(tmp_path / "out")
     examples = load_examples([tmp_path / "out"], unit)
     assert [(e.text, is_upright(e.image)) for e in examples] == [("Lake", True), ("Erie", True)]
