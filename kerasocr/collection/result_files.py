@@ -22,7 +22,7 @@ class Written(NamedTuple):
     """The record of a result file."""
 
     options: formats.Options
-    revision: int  # of its source
+    revision: int  # of its source; -1 if the file was not finished
     checksum: int | None  # None while it is being written
 
 
@@ -47,6 +47,14 @@ def record(collection: "Collection", source: Source, format: str, written: Writt
     )
 
 
+def was_deleted(collection: "Collection", source: Source, format: str) -> bool:
+    """Whether someone removed a result file, which asks for a new reading."""
+    written = recorded(collection, source, format)
+    return bool(
+        written and written.revision >= 0 and not find(collection.folder, source.stem, format)
+    )
+
+
 def require_unedited(collection: "Collection", source: Source, format: str) -> None:
     """Refuse to replace a result file that holds someone's work."""
     file, written = (
@@ -55,7 +63,7 @@ def require_unedited(collection: "Collection", source: Source, format: str) -> N
     )
     if file and not (written and written.checksum in (None, checksum(file))):
         raise InputError(
-            f"{file}: is out of date, but has been edited; move it away to have it written again"
+            f"{file}: is out of date, but has been edited; remove it to have `read` write it again"
         )
 
 

@@ -104,6 +104,7 @@ class Run:
             and old.same_setup(now, sides, self.settings)
             and old.same_scan(source.scan, now)
             and (old.can_give(self.format) or self._is_written(source))
+            and (old.edited or not result_files.was_deleted(self.collection, source, self.format))
         )
 
     def _require_replaceable(self, source: Source) -> None:

@@ -26,6 +26,7 @@ class Word:
     checked: bool = True
     vertical: bool | None = None  # None keeps the value of the item that it replaces
     field: str | None = None
+    confidence: float | None = None  # of the model, if it read a word that a person drew
 
 
 @dataclass(frozen=True)
@@ -170,6 +171,7 @@ def _updated(old: Item, word: Word) -> Item:
         checked=word.checked,
         vertical=old.vertical if word.vertical is None else word.vertical,
         field=word.field or old.field,
+        confidence=old.confidence if word.confidence is None else word.confidence,
     )
 
 
@@ -210,7 +212,9 @@ def _word(record: dict[str, Any]) -> Word:
         raise ValueError("an outline has an even number of points, and at least four")
     text = " ".join(record["text"].split())
     label_text(text, "the edit")  # refuses garbled text
-    vertical, field = record.get("vertical"), record.get("field")
+    vertical, field, confidence = map(record.get, ("vertical", "field", "confidence"))
+    if confidence is not None and not 0 <= confidence <= 1:
+        raise ValueError("a confidence lies between 0 and 1")
     return Word(
         _string(record["id"]),
         text,
@@ -218,6 +222,7 @@ def _word(record: dict[str, Any]) -> Word:
         bool(record.get("checked", True)),
         None if vertical is None else bool(vertical),
         field and _string(field),
+        confidence,
     )
 
 

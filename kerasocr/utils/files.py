@@ -96,12 +96,12 @@ def side_files(scans: Iterable[Path]) -> dict[Path, list[Path]]:
             listing = listings[folder] = {}
             with suppress(OSError):
                 listing.update((path.name.lower(), path) for path in folder.iterdir())
-        names = map(str.lower, side_names(scan))
+        names = map(str.lower, _side_names(scan))
         found[scan] = [listing[name] for name in names if name in listing]
     return found
 
 
-def side_names(scan: Path) -> list[str]:
+def _side_names(scan: Path) -> list[str]:
     """The names that the side files of a scan may have.
 
     These are world files, .prj, MapInfo .tab, QGIS .points, Allmaps annotations, and GDAL's
