@@ -43,6 +43,7 @@ FORMATS = {
     "text": Format(".txt"),
     "jsonl": Format(".jsonl"),
     "csv": Format(".csv", options=("crs", "per_label")),
+    "xlsx": Format(".xlsx", binary=True, options=("crs", "per_label")),
     "geojson": Format(".geojson", options=("crs", "per_label")),
     "maptext": Format(".json", options=("folder",)),
     "alto": Format(".alto.xml", one_page=True, options=("folder",)),

@@ -1,4 +1,4 @@
-"""CSV for spreadsheets: one row per item or label, or for forms one row per page."""
+"""CSV for spreadsheets: one row per item or label, or for forms one row per form."""
 
 import csv
 import io
@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from kerasocr.formats import _features
-from kerasocr.formats._values import label, printable, probability
+from kerasocr.formats._form_table import form_table
+from kerasocr.formats._values import printable
 from kerasocr.results import Page
 
 Row = Sequence[str | float]
 
 _BOM = "\ufeff"  # without it, Excel reads the file in the local code page
-_FIXED_FORM_COLUMNS = ("image", "page", "confidence")
 _FORMULA = re.compile(r"\s*[-=+@－＝＋＠]|(true|false)$", re.IGNORECASE)
 _SHORT_INTEGER = re.compile("0|[1-9][0-9]{0,10}")  # Excel shows longer ones as 1.23E+11
 _PART_OF_NUMBER = re.compile(  # or of a date or a time, in English and Japanese
@@ -31,31 +31,11 @@ def render(pages: Iterable[Page], crs: str | None, per_label: bool | None) -> It
         if page.items:
             break
     if any(item.field is not None for page in held for item in page.items):
-        yield _BOM + _lines(_form_rows(chain(held, pages)))
+        table = form_table(chain(held, pages))
+        yield _BOM + _lines([cell.content for cell in row] for row in table)
     else:
         yield _BOM + _lines([_features.COLUMNS])
         yield from (_lines(_features.rows(page, crs, per_label)) for page in chain(held, pages))
-
-
-def _form_rows(pages: Iterable[Page]) -> Iterator[Row]:
-    forms = [(page.image, page.number, page.items) for page in pages]
-    fields = dict.fromkeys(item.field for *_, items in forms for item in items if item.field)
-    yield "image", "page", *_headings(list(fields)), "confidence"
-    for image, number, items in forms:
-        cells = (label(item for item in items if item.field == field) for field in fields)
-        lowest = probability(min(item.confidence for item in items)) if items else ""
-        yield image, number, *cells, lowest
-
-
-def _headings(fields: Sequence[str]) -> Iterator[str]:
-    """Put "field_" before the name of a field that is named like one of the fixed columns."""
-    taken = {*_FIXED_FORM_COLUMNS, *(field.strip().casefold() for field in fields)}
-    for heading in fields:
-        if heading.strip().casefold() in _FIXED_FORM_COLUMNS:
-            while heading.strip().casefold() in taken:
-                heading = f"field_{heading}"
-            taken.add(heading.strip().casefold())
-        yield heading
 
 
 def _lines(rows: Iterable[Row]) -> str:

@@ -139,6 +139,8 @@ class _PageReader:
                 group=group,
                 field=field.name,
                 value=standard_value(field.kind, item.text),
+                kind=field.kind,
+                options=tuple(field.options),
             )
             for group, field in enumerate(fields)
         ]
