@@ -70,19 +70,29 @@ class SearchSettings:
     overview_scale: float = 0.25  # for large lettering
     overview_heights: tuple[float, float] = (9, 75)  # pixels at that scale
     heights: tuple[float, float] = (4, 62)  # pixels that are accepted at any other scale
-    core_logit: float = -1.0  # above this, a pixel belongs to a detection
-    min_score: float = 0.45  # of a detection that is read
-    hint_logit: float = -2.0  # a core this faint is a hint that there may be text
+    min_score: float = 0.7  # of a detection that is read
+    second_core_logit: float = -1.0  # above this, a pixel of a window belongs to a detection
+    second_min_score: float = 0.45
+    hint_logits: tuple[float, float] = (-2.0, 1.8)  # a core that peaks here is a hint of text
     hint_height: float = 16.0  # pixels as searched; hints of larger text are ignored
     sure_confidence: float = 0.9  # a word that reaches this and `sure_score` is not sought again
     sure_score: float = 0.85
     second_heights: tuple[float, ...] = (14.0, 24.0)  # pixels at which doubtful text is sought
     second_scales: tuple[float, ...] = (0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 3.0)
-    window_margin: tuple[float, float] = (3.0, 1.5)  # along and across doubtful text
+    unread_weight: float = 0.3  # of a doubt in which nothing was read
+    window_margin: float = 2.5  # round doubtful text
+    edge_margin: float = 0.5  # text nearer than this to a window's edge may be cut off
+    same_length: float = 0.5  # two bands whose lengths differ by less show the same word
+    free_pixels: float = 900_000  # that each scale may search before it has found a word
+    pixels_per_reading: float = 10_000  # that cost as much time as reading one detection
+    pixels_per_word: float = 150_000  # more, for each word that it finds
     survey_pixels: int = 8_000_000  # a larger sheet is sampled first, to choose its scale
     survey_height: float = 11.0  # pixels; the first search keeps small lettering this high
     fast_survey_height: float = 8.0
     end_reach: float = 1.0  # how much further a word is read, to check its ends
+    end_logit: float = -3.0  # a core this faint beyond an end is a trace of text
+    end_confidence: float = 0.8  # of each letter that is gained there
+    direction_confidence: float = 0.6  # a less confident word is also read the other way
     ambiguous_length: int = 3  # characters; a word this short may also read well upside down
     level: float = 0.3  # the cosine of the steepest angle at which such a word is taken as it runs
     turn_margin: tuple[float, float] = (1.5, 1.5)  # factor and addend on the words that run right
@@ -135,7 +145,8 @@ class SheetSettings:
     crop_margins: tuple[float, float, float] = (0.2, 0.3, 0.2)  # above, below and at each end
     outline_margins: tuple[float, float, float] = (0.18, 0.22, 0.12)
     min_confidence: float = 0.3  # of a word that stands alone
-    min_linked_confidence: float = 0.12  # of a word whose label has a more confident one
+    long_word: int = 4  # characters; one this long is worth having even if a letter is wrong
+    min_linked_confidence: float = 0.12  # of a long word, or of one linked to a confident word
     min_piece_confidence: float = 0.03  # of a word that is checked, or merged with others
     search: SearchSettings = field(default_factory=SearchSettings)
     word: WordTerms = field(default_factory=WordTerms)

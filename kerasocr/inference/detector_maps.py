@@ -3,8 +3,9 @@
 import cmath
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -25,6 +26,17 @@ class Detection:
     direction_confidence: (
         float  # from 0 to 1: that it reads the way its band runs, not the other way
     )
+
+
+class Patch(NamedTuple):
+    """A rectangle that may hold text. Its lengths are in pixels of the original image."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    height: float  # of the text
+    score: float
 
 
 @dataclass(frozen=True)
@@ -58,6 +70,26 @@ class DetectorMaps:
         """The mean probability of a link along a stretch, once every region has been taken."""
         places = start + (stop - start) * np.arange(0.1, 1, 0.2)
         return float(_sigmoid(self._at(places)[:, channels.LINK]).mean())
+
+    def core(self, *places: complex) -> float:
+        """The highest logit of a core at these places."""
+        return float(self._at(np.array(places))[:, channels.CORE].max())
+
+    def faint_patches(self, lowest: float, highest: float) -> list[Patch]:
+        """The patches of core whose peak lies between two logits, without fitting bands to them."""
+        core = self.values[..., channels.CORE] > self.zero + lowest / self.scale
+        coarse = cv2.dilate(core.view(np.uint8), np.ones((2, 2), np.uint8), anchor=(0, 0))[::2, ::2]
+        count, parts, boxes, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(coarse))
+        rows, columns = core.nonzero()
+        owners, cells = parts[rows // 2, columns // 2], self._true(rows, columns)
+        peaks = np.full(count, -np.inf)
+        np.maximum.at(peaks, owners, cells[:, channels.CORE])
+        sizes = np.bincount(owners, minlength=count)
+        log_heights = np.bincount(owners, cells[:, channels.HEIGHT], count) / np.maximum(sizes, 1)
+        heights = channels.UNIT_HEIGHT * np.exp(log_heights / channels.REGRESSION_GAIN)
+        corners = 2 * self.pixel * np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:4]])
+        table = np.column_stack([corners, heights * self.pixel / channels.STRIDE, _sigmoid(peaks)])
+        return [Patch(*row) for row in table[(sizes >= _MIN_CELLS) & (peaks < highest)].tolist()]
 
     def resolves(self, height: float) -> bool:
         """Whether text of this height, in pixels of the original image, is small enough to show."""
@@ -115,6 +147,11 @@ class DetectorMaps:
         return Detection(band, score, min(1, abs(direction_confidence))), math.sqrt(
             error @ error / len(error)
         ) / height
+
+
+def level_for(levels: Sequence[DetectorMaps], height: float) -> DetectorMaps:
+    """Of maps from fine to coarse, the first that shows text of this height."""
+    return next((maps for maps in levels if maps.resolves(height)), levels[-1])
 
 
 def _centre_line(

@@ -3,13 +3,14 @@
 from kerasocr.gazetteer import Gazetteer
 from kerasocr.geometry.bands import bridge
 from kerasocr.geometry.rectify import Margins
-from kerasocr.inference.detector_maps import DetectorMaps
+from kerasocr.inference.detector_maps import DetectorMaps, level_for
 from kerasocr.pipelines.context import Candidate, ReadContext
 from kerasocr.pipelines.orientation import Found, turned, turned_back
+from kerasocr.pipelines.sheet.doubts import search_doubts
 from kerasocr.pipelines.sheet.ends import check_ends
 from kerasocr.pipelines.sheet.link import Word, link_words
 from kerasocr.pipelines.sheet.merge import merge_listed, merge_spaced
-from kerasocr.pipelines.sheet.search import Search, search_doubts, search_sheet
+from kerasocr.pipelines.sheet.search import Search, search_sheet
 from kerasocr.pipelines.sheet.vote import elect, propose
 from kerasocr.results import Item
 
@@ -23,14 +24,17 @@ def read_sheet(context: ReadContext, gazetteer: Gazetteer | None = None) -> Foun
         context = turned(context, turns)
         searches, levels = search_sheet(context)
     if not context.fast:
-        searches = look_again(context, searches, levels[0])
+        searches = look_again(context, searches, levels)
     return turned_back(assemble(context, searches, levels, gazetteer), context, turns)
 
 
-def look_again(context: ReadContext, searches: list[Search], maps: DetectorMaps) -> list[Search]:
+def look_again(
+    context: ReadContext, searches: list[Search], levels: list[DetectorMaps]
+) -> list[Search]:
     """Add searches of the doubtful places, and a check of the ends of the words that then lead."""
-    searches = searches + search_doubts(context, searches, maps)
-    return [*searches, Search(0, (0, 0, 0, 0), check_ends(context, _elected(context, searches)))]
+    searches = searches + search_doubts(context, searches, levels[0])
+    checked = check_ends(context, _elected(context, searches), levels)
+    return [*searches, Search(0, (0, 0, 0, 0), checked)]
 
 
 def assemble(
@@ -48,7 +52,7 @@ def assemble(
     labels = [
         label
         for label in _labels(context, words, levels, gazetteer)
-        if any(word.reading.confidence > settings.min_confidence for word in label)
+        if any(_stands_alone(context, word) for word in label)
     ]
     labels.sort(key=lambda label: (label[0].band.middle * _ROW_ORDER).imag)
     outline = Margins(*settings.outline_margins)
@@ -58,6 +62,12 @@ def assemble(
 def _elected(context: ReadContext, searches: list[Search]) -> list[Candidate]:
     words = elect(propose(searches, context.image.shape), context.sheet.word)
     return [word for word in words if word.reading.confidence > context.sheet.min_piece_confidence]
+
+
+def _stands_alone(context: ReadContext, word: Candidate) -> bool:
+    """The shorter a reading is, the more often it is a symbol."""
+    settings, reading = context.sheet, word.reading
+    return reading.confidence > settings.min_confidence or len(reading.text) >= settings.long_word
 
 
 def _turns_to_upright(context: ReadContext, searches: list[Search]) -> int:
@@ -86,7 +96,7 @@ def _labels(
 
     def evidence(i: int, j: int) -> float:
         first, second = plain[i], plain[j]
-        maps = next((maps for maps in levels if maps.resolves(first.band.height)), levels[-1])
+        maps = level_for(levels, first.band.height)
         weight, neutral = settings.detector
         listed = bool(gazetteer and gazetteer.follows(first.text, second.text))
         seen = maps.link(*bridge(first.band, second.band))

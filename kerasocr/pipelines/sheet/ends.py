@@ -2,14 +2,19 @@
 
 from kerasocr.geometry.bands import Band
 from kerasocr.geometry.neighbours import overlapping_pairs
+from kerasocr.inference.detector_maps import DetectorMaps, level_for
+from kerasocr.inference.recogniser import Reading
 from kerasocr.pipelines.context import Candidate, ReadContext
 from kerasocr.pipelines.sheet.words import read_word
 
 
-def check_ends(context: ReadContext, words: list[Candidate]) -> list[Candidate]:
-    """Read each word again, further out at each end where no other word stands.
+def check_ends(
+    context: ReadContext, words: list[Candidate], levels: list[DetectorMaps]
+) -> list[Candidate]:
+    """Read each word again, further out at each end where the detector saw a trace of text.
 
-    The result either confirms the word, or rivals it with a longer one.
+    The result either confirms the word, or rivals it with a longer one. An end at which another
+    word stands is left alone.
     """
     reach = context.sheet.search.end_reach
     ends = [
@@ -20,10 +25,14 @@ def check_ends(context: ReadContext, words: list[Candidate]) -> list[Candidate]:
     others = [word.band for word in words if len(word.reading.text) > 1]
     taken = {i for i, _ in overlapping_pairs(ends, others)}
 
-    def check(i: int) -> list[Candidate]:
-        return _read_further(context, words[i], 2 * i not in taken, 2 * i + 1 not in taken)
-
-    return list(context.each(check, range(len(words))))
+    least = context.sheet.search.end_logit
+    is_open = [
+        i not in taken
+        and level_for(levels, end.height).core(end.middle, end.centre[-1 if i % 2 else 0]) > least
+        for i, end in enumerate(ends)
+    ]
+    tasks = [task for task in zip(words, is_open[::2], is_open[1::2], strict=True) if any(task[1:])]
+    return list(context.each(lambda task: _read_further(context, *task), tasks))
 
 
 def _read_further(context: ReadContext, word: Candidate, back: bool, on: bool) -> list[Candidate]:
@@ -40,4 +49,14 @@ def _read_further(context: ReadContext, word: Candidate, back: bool, on: bool) -
         return [word.with_confidence(min(word.reading.confidence, longer.reading.confidence))]
     if gained != (back, on):
         longer = read_word(context, extended(*gained), word.score)
-    return [longer] if len(longer.reading.text.split()) == 1 else []
+    return [longer] if _is_whole(context, word.reading, longer.reading) else []
+
+
+def _is_whole(context: ReadContext, part: Reading, longer: Reading) -> bool:
+    """Whether the longer reading is one word that gained plain letters, and not a town's symbol."""
+    text, confidences = longer.text, longer.character_confidences
+    start = text.find(part.text)
+    gained = [*confidences[:start], *confidences[start + len(part.text) :]]
+    well_cased = text.isupper() or not any(map(str.isupper, text[1:]))
+    plain = min(gained, default=0) > context.sheet.search.end_confidence
+    return start >= 0 and " " not in text and well_cased and plain

@@ -38,9 +38,11 @@ def _read_either_way(context: ReadContext, detection: Detection) -> Candidate:
     lean = band.direction.real + detection.direction_confidence
     word = read_word(context, band if lean > 0 else band.reversed(), detection.score)
     reading, rightwards = word.reading, word.band.direction.real
-    settled = reading.text and reading.confidence > settings.sure_confidence
-    if settled and (len(reading.text) > settings.ambiguous_length or rightwards > settings.level):
+    unambiguous = len(reading.text) > settings.ambiguous_length or rightwards > settings.level
+    if reading.text and reading.confidence > settings.direction_confidence and unambiguous:
         return word
+    if not reading.text and band.length < settings.ambiguous_length * band.height:
+        return word  # the recogniser reads nothing upside down only if the word is long
     other = read_word(context, word.band.reversed(), detection.score)
     margin = settings.reversal_margin * (1 + rightwards)
     return other if evidence(other.reading) > evidence(reading) + margin else word
@@ -50,7 +52,7 @@ def split(context: ReadContext, word: Candidate) -> list[Candidate]:
     """Part words that were found as one. Each part is also read by itself, as a rival."""
     band, breaks = word.band, word_breaks(word.reading)
     if not breaks:
-        return [word] if word.reading.text else []
+        return [word]
     margin = context.sheet.crop_margins[2] * band.height
     places = [place * (band.length + 2 * margin) - margin for place in word.reading.places]
     cuts = [(places[start - 1] + places[end]) / 2 for start, end in breaks]
@@ -63,7 +65,7 @@ def split(context: ReadContext, word: Candidate) -> list[Candidate]:
             part = band.part(start, stop)
             parts.append(Candidate(part, _excerpt(word.reading, slice(first, last)), word.score))
             parts += [] if context.fast else [read_word(context, part, word.score)]
-    return [part for part in parts if part.reading.text]
+    return parts
 
 
 def _excerpt(reading: Reading, span: slice) -> Reading:
