@@ -119,7 +119,9 @@ def fit_links(sheets: list[Linked], settings: LinkSettings) -> LinkSettings:
     ]
     settings, rows = replace(settings, beside=LinkTerms(*regression(rows, 0.3))), []
     for words, links in sheets:
-        lines = link.link_lines(words, settings)
+        lines = link.best_chains(
+            len(words), link.pairs_beside(words, settings), settings.beside, settings
+        )
         pairs = link.pairs_below(words, lines, settings)
         rows += [(terms, (lines[i][-1], lines[j][0]) in links) for i, j, terms in pairs]
     return replace(settings, below=LinkTerms(*regression(rows, 0.3)))

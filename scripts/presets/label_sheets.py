@@ -19,7 +19,7 @@ from kerasocr import Reader, images
 from kerasocr.geometry.bands import Band
 from kerasocr.geometry.neighbours import alike, chains, close_pairs, step_between
 from kerasocr.pipelines.context import ReadContext
-from kerasocr.pipelines.sheet.merge import WORD_MARGINS
+from kerasocr.pipelines.sheet.words import read_word
 
 SCALES = (0.35, 0.5, 0.7, 1, 1.4, 2)
 
@@ -40,7 +40,7 @@ def sightings(reader: Reader, scan: Path) -> Iterator[Sighting]:
                 continue
             ways = []
             for band in (region.band, region.band.reversed()):
-                reading = context.read(band, WORD_MARGINS)
+                reading = read_word(context, band, region.score).reading
                 ways.append(Sighting(band, scale, reading.text, reading.confidence))
                 if len(reading.text) > 3 and reading.confidence > 0.9:
                     break

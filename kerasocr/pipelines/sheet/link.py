@@ -6,8 +6,7 @@ Words are first linked into lines, and lines are then linked to the lines below 
 import cmath
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from kerasocr.config.sheet import LinkSettings, LinkTerms
@@ -41,36 +40,41 @@ def link_words(
     words: Sequence[Word], settings: LinkSettings, evidence: Evidence = lambda i, j: 0.0
 ) -> list[list[int]]:
     """The indices of the words of each label, in reading order."""
-    keys = _legend_keys(words, settings)
-    lines = link_lines(words, settings, lambda i, j: -math.inf if i in keys else evidence(i, j))
-    entries = {
-        j
-        for i, j, terms in (pairs_beside(words, settings) if keys else ())
-        if i in keys and not terms.skips
-    }
-    listed = keys | entries
-    below = [
-        (-odds, i, j)
-        for i, j, terms in pairs_below(words, lines, settings)
-        if lines[j][0] not in listed
-        and lines[i][-1] not in keys
-        and (odds := log_odds(settings.below, terms) + evidence(lines[i][-1], lines[j][0]))
-        > logit(settings.min_probability)
-    ]
-    return [[word for i in label for word in lines[i]] for label in chains(len(lines), below)]
+    keys, beside = _legend_keys(words, settings), list(pairs_beside(words, settings))
+    listed = keys | {j for i, j, terms in beside if i in keys and not terms.skips}
+    pairs = (pair for pair in beside if pair.first not in keys)
+    lines = best_chains(len(words), pairs, settings.beside, settings, evidence)
+    pairs = (
+        pair
+        for pair in pairs_below(words, lines, settings)
+        if lines[pair.first][-1] not in keys and lines[pair.second][0] not in listed
+    )
+    labels = best_chains(
+        len(lines),
+        pairs,
+        settings.below,
+        settings,
+        lambda i, j: evidence(lines[i][-1], lines[j][0]),
+    )
+    return [[word for i in label for word in lines[i]] for label in labels]
 
 
-def link_lines(
-    words: Sequence[Word], settings: LinkSettings, evidence: Evidence = lambda i, j: 0.0
+def best_chains(
+    count: int,
+    pairs: Iterable[Pair],
+    weights: LinkTerms,
+    settings: LinkSettings,
+    evidence: Evidence = lambda i, j: 0.0,
 ) -> list[list[int]]:
-    """The indices of the words of each line."""
-    links = [
-        (-odds, i, j)
-        for i, j, terms in pairs_beside(words, settings)
-        if (odds := log_odds(settings.beside, terms) + evidence(i, j))
-        > logit(settings.min_probability)
-    ]
-    return chains(len(words), links)
+    """Chain `count` words or lines by their likely links, taking the most likely first."""
+    least, links = logit(settings.min_probability), []
+    hopeless = least - settings.detector[0] - settings.gazetteer
+    for i, j, terms in pairs:
+        if (odds := log_odds(weights, terms)) > hopeless and (
+            odds := odds + evidence(i, j)
+        ) > least:
+            links.append((-odds, i, j))
+    return chains(count, links)
 
 
 def _legend_keys(words: Sequence[Word], settings: LinkSettings) -> set[int]:
@@ -104,8 +108,10 @@ def pairs_beside(words: Sequence[Word], settings: LinkSettings) -> Iterator[Pair
     followed, preceded = set(), set()
     for (i, j), (gap, misalignment) in sorted(steps.items(), key=lambda entry: entry[1]):
         spacing = max(1, min(_pitch(words[k]) / bands[k].height for k in (i, j)))
-        terms = _terms(words[i], words[j], math.log1p(gap / spacing), misalignment, 0)
-        yield Pair(i, j, replace(terms, skips=i in followed or j in preceded))
+        skips = i in followed or j in preceded
+        yield Pair(
+            i, j, _terms(words[i], words[j], math.log1p(gap / spacing), misalignment, skips=skips)
+        )
         if misalignment < settings.in_the_way:
             followed.add(i)
             preceded.add(j)
@@ -145,7 +151,14 @@ def _pitch(word: Word) -> float:
     return word.band.length / (len(word.text) + 0.5)
 
 
-def _terms(first: Word, second: Word, gap: float, misalignment: float, indent: float) -> LinkTerms:
+def _terms(
+    first: Word,
+    second: Word,
+    gap: float,
+    misalignment: float,
+    indent: float = 0,
+    skips: bool = False,
+) -> LinkTerms:
     before, after = texts = first.text, second.text
     left, right = fold(before, "word"), fold(after, "word")
     joined = left in JOINING or before.endswith(("-", "&"))
@@ -174,6 +187,7 @@ def _terms(first: Word, second: Word, gap: float, misalignment: float, indent: f
         bound_gap=gap * (expects_more or continues),
         strung=strung,
         strung_gap=gap * strung,
+        skips=skips,
         complete=left in CLOSING and not continues,
         fresh=right in OPENING and not joined,
     )
