@@ -51,6 +51,7 @@ FORMATS = {
     "hocr": Format(".hocr"),
     "iiif": Format(".iiif.json", one_page=True, options=(*_IIIF_OPTIONS, "folder")),
     "manifest": Format(".manifest.json", options=_IIIF_OPTIONS, module="iiif_manifest"),
+    "pdf": Format(".ocr.pdf", binary=True),
     "overlay": Format(".overlay.png", one_page=True, binary=True),
     "html": Format(".html"),
 }
@@ -83,6 +84,8 @@ def save(
         if path.exists():
             if not path.is_file():
                 raise InputError(f"{path}: exists and is not a file; choose another name")
+            if format == "pdf":
+                require_not_scan(path)
             pages = _sparing(path, pages)
         options.setdefault("folder", _final_folder(path))
         options.setdefault("file_name", path.name)
@@ -128,6 +131,8 @@ def require_not_scan(path: Path) -> None:
         return
     from kerasocr import images
 
+    if path.suffix.lower() == ".pdf" and _module("pdf").is_own(path):
+        return
     if path.suffix.lower() in images.SUFFIXES:
         raise InputError(f"{path}: exists, and may be a scan; remove it or choose another name")
 

@@ -1,8 +1,10 @@
-"""Text lines and their baselines, which ALTO, PAGE and hOCR need and a `Page` does not store.
+"""Text lines and their baselines, which ALTO, PAGE, hOCR and PDF need and a `Page` does not store.
 
 Points are complex numbers x + iy, with y pointing down.
 """
 
+import cmath
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -16,6 +18,7 @@ BASELINE = 0.85  # where letters stand, from the top (0) to the bottom (1) of an
 _MIDDLE = 0.5
 _MAX_STRAY = 0.4  # text heights by which a word may lie off its line, or overlap the word before
 _MIN_COSINE = 0.8  # of the angle between a word and its line
+_MAX_TILT = math.radians(3)  # a larger tilt is never flattened
 
 
 def blocks(page: Page) -> list[list[Line]]:
@@ -24,7 +27,7 @@ def blocks(page: Page) -> list[list[Line]]:
     Each label on a map is a block, and has several lines if it is stacked or curved.
     All the lines of a handwritten page make one block.
     """
-    labels = [_split(group) for group in page.groups]
+    labels = [split(group) for group in page.groups]
     if page.unit == "word" or not labels:
         return labels
     return [[line for lines in labels for line in lines]]
@@ -55,6 +58,19 @@ def direction(line: Sequence[Item]) -> complex:
     return chord / abs(chord)
 
 
+def text_angle(line: Line) -> float:
+    """Return degrees anticlockwise, from 0 up to 360. A column has 270.
+
+    A slight tilt is flattened, because PDF viewers select level text more reliably.
+    """
+    angle = -cmath.phase(direction(line))
+    tilt = math.remainder(angle, math.pi / 2)
+    top = path(line, 0)
+    if abs(tilt) < _MAX_TILT and abs(tilt * (top[-1] - top[0])) < height(line) / 2:
+        angle -= tilt
+    return round(math.degrees(angle), 1) % 360
+
+
 def height(line: Sequence[Item]) -> float:
     """Return the greatest distance between the top and bottom edges of the text."""
     return max(abs(bottom - top) for item in line for top, bottom in _rungs(item))
@@ -69,7 +85,8 @@ def _rungs(item: Item) -> list[tuple[complex, complex]]:
     return list(zip(points[: (len(points) + 1) // 2], reversed(points), strict=False))
 
 
-def _split(group: Sequence[Item]) -> list[Line]:
+def split(group: Sequence[Item]) -> list[Line]:
+    """Return the straight lines of a label."""
     lines: list[Line] = []
     for item in group:
         if lines and _continues(lines[-1], item):

@@ -20,14 +20,27 @@ SURE = 0.9  # items below this confidence are drawn in red
 _COLOUR_PIXELS = 100_000_000  # decoding in colour takes up to 7 bytes a pixel
 
 
-def reload(page: Page) -> Pixels:
-    """Load the page's image in OpenCV's BGR order, or in grey if it is very large."""
+def source_of(page: Page) -> images.Source:
     if page.source is None:
         raise InputError(f"{page.image or 'page'}: has no source image to show")
-    source, size = cast(images.Source, page.source), page.width * page.height
+    return cast(images.Source, page.source)
+
+
+def require_size(page: Page, size: tuple[int, ...]) -> None:
+    """Refuse a scan that was replaced after reading, on which the text would be misplaced."""
+    if size != (page.width, page.height):
+        raise InputError(f"{page.image}: its size has changed since it was read; read it again")
+
+
+def reload(page: Page) -> Pixels:
+    """Load the page's image in OpenCV's BGR order, or in grey if it is very large."""
+    source, size = source_of(page), page.width * page.height
     if size > _COLOUR_PIXELS:
-        return images.load(source, page.number, max_pixels=size)
-    return cv2.cvtColor(images.load(source, page.number, mode="RGB"), cv2.COLOR_RGB2BGR)
+        pixels = images.load(source, page.number, max_pixels=size)
+    else:
+        pixels = cv2.cvtColor(images.load(source, page.number, mode="RGB"), cv2.COLOR_RGB2BGR)
+    require_size(page, pixels.shape[1::-1])
+    return pixels
 
 
 def cropper(page: Page, pixels: Pixels) -> Callable[[Item], Pixels | None]:

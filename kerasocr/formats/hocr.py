@@ -22,7 +22,6 @@ _HEAD = """<!DOCTYPE html>
 <body>
 """
 _DELIMITERS = str.maketrans({'"': "%22", ";": "%3B"})  # a property has no way to escape these
-_MAX_TILT = math.radians(3)  # a larger tilt is never flattened
 
 
 def render(pages: Iterable[Page]) -> Iterator[str]:
@@ -49,26 +48,13 @@ def _add(parent: Element, tag: str, kind: str, title: str, text: str = "") -> El
 
 def _line_title(line: _lines.Line, page: Page) -> str:
     """The baseline's offset counts from the bottom of the box after the text is turned level."""
-    angle = _text_angle(line)
+    angle = _lines.text_angle(line)
     level = cmath.rect(1, math.radians(angle))
     left, top, right, bottom = box(line, page)
     lowest = max((complex(x, y) * level).imag for x, y in product((left, right), (top, bottom)))
     heights = [(point * level).imag for point in _lines.path(line, _lines.BASELINE)]
     title = f"{_bbox(line, page)}; baseline 0 {round(sum(heights) / len(heights) - lowest)}"
     return f"{title}; textangle {angle:g}" if angle else title
-
-
-def _text_angle(line: _lines.Line) -> float:
-    """Return degrees anticlockwise, from 0 up to 360. A column has 270.
-
-    A slight tilt is flattened, because PDF viewers select level text more reliably.
-    """
-    angle = -cmath.phase(_lines.direction(line))
-    tilt = math.remainder(angle, math.pi / 2)
-    top = _lines.path(line, 0)
-    if abs(tilt) < _MAX_TILT and abs(tilt * (top[-1] - top[0])) < _lines.height(line) / 2:
-        angle -= tilt
-    return round(math.degrees(angle), 1) % 360
 
 
 def _bbox(items: Iterable[Item], page: Page) -> str:

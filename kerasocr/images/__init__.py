@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TypeGuard
 
 import cv2
 import numpy as np
@@ -83,6 +83,12 @@ def count_pages(source: Source) -> int:
         return sum(1 for _ in _pages(*_peek(source)))
 
 
+def page_sizes(source: Source) -> list[tuple[int, int]]:
+    """The width and height of each upright page, from the headers alone."""
+    with naming(source):
+        return [open_page().grid.upright_size for open_page in _pages(*_peek(source))]
+
+
 def find(paths: Iterable[str | Path]) -> list[Path]:
     """Replace each folder by the images below it. Other paths stay, whether or not they exist.
 
@@ -112,6 +118,11 @@ def name_of(source: Source) -> str:
     if isinstance(source, Piped):
         return source.name
     return os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+
+
+def is_file(source: object) -> TypeGuard[str | os.PathLike[str] | bytes]:
+    """Whether a source is a file, by its path, URL or contents, rather than decoded pixels."""
+    return isinstance(source, str | os.PathLike | bytes)
 
 
 def open_file(source: str | os.PathLike[str] | bytes) -> BinaryIO:

@@ -121,7 +121,7 @@ def _naming(page: Page) -> Iterator[None]:
 
 def _placement(page: Page, crs: str | None) -> _Placement:
     source, size = page.source, (page.width, page.height)
-    if not isinstance(source, str | os.PathLike | bytes):
+    if not images.is_file(source):
         return _Placement(Grid(*size))
     path = None if isinstance(source, bytes) or remote.is_url(source) else Path(source)
     annotations = _beside(path, allmaps.ENDINGS)

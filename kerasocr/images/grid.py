@@ -38,6 +38,10 @@ class Grid(NamedTuple):
             return 1, 1
         return fine / across, fine / down
 
+    @property
+    def upright_size(self) -> tuple[int, int]:
+        return (self.height, self.width) if self._moves[1] % 2 else (self.width, self.height)
+
     def upright(self, pixels: np.ndarray) -> np.ndarray:
         """Set the stored pixels upright."""
         if self.orientation not in _MOVES:
@@ -48,7 +52,7 @@ class Grid(NamedTuple):
     def stored(self, points: np.ndarray) -> np.ndarray:
         """Where (n, 2) points of the upright page lie among the stored pixels."""
         mirror, turns = self._moves
-        width, height = (self.height, self.width) if turns % 2 else (self.width, self.height)
+        width, height = self.upright_size
         x, y = points.T
         for _ in range(turns):
             x, y, width, height = height - y, x, height, width

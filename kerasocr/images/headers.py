@@ -45,6 +45,7 @@ class Header(NamedTuple):
     deep: bool = False  # whether a PNG has 16 bits per sample
     directory: int = 0  # the offset of a TIFF page in its file, or 0 for the first page
     colours: str | None = None  # Pillow's mode for a JPEG 2000 that GDAL would mistake for RGB
+    huffman: bool = False  # whether a JPEG is baseline or progressive, with the usual coding
 
 
 def kind(file: BinaryIO) -> str:
@@ -83,7 +84,7 @@ def jpeg(file: BinaryIO) -> Header:
             body = file.read(max(0, _unpack(file, ">H")[0] - 2))
             if marker in _JPEG_FRAMES:
                 height, width = struct.unpack_from(">xHH", body)
-                return Header(Grid(width, height, orientation, resolution))
+                return Header(Grid(width, height, orientation, resolution), huffman=marker <= 0xC2)
             if body.startswith(b"Exif\0\0"):
                 orientation = _exif_orientation(body)
             elif body.startswith(b"JFIF\0") and len(body) >= 12:

@@ -4,7 +4,6 @@ Versions 2 and 3 of the Presentation and Image APIs are understood.
 """
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -34,7 +33,7 @@ class Canvas:
 
 def canvas_of(source: object, number: int) -> Canvas | None:
     """Return the canvas that a page was read from, or None if its source is not IIIF."""
-    if not isinstance(source, str | os.PathLike | bytes):
+    if not images.is_file(source):
         return None
     with images.open_file(source) as file:
         if headers.kind(file) != "IIIF":

@@ -1,9 +1,11 @@
 """The picture of a IIIF canvas, put together from the tiles of its image service."""
 
+import io
 import math
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -20,15 +22,23 @@ _MAX_TILES = 50_000  # per image; the largest page that is allowed has 16,384 of
 
 def scan(canvas: iiif.Canvas) -> Scan:
     """Return the canvas's image at the highest resolution on offer. No tile is fetched yet."""
-    if canvas.fault:
-        raise InputError(f"canvas {canvas.id!r}: {canvas.fault}")
-    if canvas.service is not None:
-        with iiif.expecting("image service"):
-            return _of_service(iiif.description(canvas.service))
-    if canvas.image is not None:
-        return _whole(canvas.image)
+    image = image_of(canvas)
+    if isinstance(image, Tiles):
+        return Scan(image.grid, image.decode)
+    if image is not None:
+        return _whole(image)
     shape = canvas.height, canvas.width  # a canvas with no image stands for a missing page
     return Scan(Grid(*shape[::-1]), lambda mode: from_array(np.full(shape, 255, np.uint8), mode))
+
+
+def image_of(canvas: iiif.Canvas) -> "Tiles | str | None":
+    """Return the tiles of a canvas, or else the URL of its whole image if it has one."""
+    if canvas.fault:
+        raise InputError(f"canvas {canvas.id!r}: {canvas.fault}")
+    if canvas.service is None:
+        return canvas.image
+    with iiif.expecting("image service"):
+        return _of_service(iiif.description(canvas.service))
 
 
 def is_version_3(service: iiif.Json) -> bool:
@@ -40,7 +50,7 @@ def whole_url(service: iiif.Json) -> str:
     return f"{iiif.service_url(service)}/full/{size}/0/default.jpg"
 
 
-def _of_service(info: iiif.Json) -> Scan:
+def _of_service(info: iiif.Json) -> "Tiles | str":
     profile = iiif.as_list(info.get("profile"))
     static = not profile or "level0" in str(profile[0])  # it holds only what it lists
     offers = [
@@ -48,15 +58,14 @@ def _of_service(info: iiif.Json) -> Scan:
         for tiles in info.get("tiles", [])
     ]
     if static and not offers:
-        return _whole(whole_url(info))
+        return whole_url(info)
     scale, width, height = min(offers, key=lambda o: (o[0], -o[1]), default=(1, _OWN_TILE, None))
     tile = width, int(height or width)
     if not static:
         scale, tile = 1, _within_limits(tile, info, *(p for p in profile if isinstance(p, dict)))
     if min(scale, *tile) < 1:
         raise ValueError("a size must be positive")
-    tiles = _Tiles(iiif.service_url(info), is_version_3(info), iiif.size_of(info), tile, scale)
-    return Scan(Grid(*tiles.scaled(tiles.size)), tiles.decode)
+    return Tiles(iiif.service_url(info), is_version_3(info), iiif.size_of(info), tile, scale)
 
 
 def _within_limits(tile: tuple[int, int], *holders: iiif.Json) -> tuple[int, int]:
@@ -79,60 +88,78 @@ def _whole(url: str) -> Scan:
         return Scan(next(raster.scans(file, kind)).grid, decode)
 
 
+class Tile(NamedTuple):
+    image: Image.Image
+    data: bytes  # the file as the server sent it
+
+
 @dataclass(frozen=True)
-class _Tiles:
+class Tiles:
+    """An image as its service offers it."""
+
     url: str
     version_3: bool
     size: tuple[int, int]  # of the full image
     tile: tuple[int, int]
     scale: int  # pixels of the full image per pixel of a tile
 
-    def scaled(self, size: tuple[int, int]) -> tuple[int, int]:
-        return math.ceil(size[0] / self.scale), math.ceil(size[1] / self.scale)
+    @property
+    def grid(self) -> Grid:
+        return Grid(*self._scaled(self.size))
 
-    def decode(self, mode: Mode) -> Pixels:
-        width, height = self.scaled(self.size)
-        rows, columns = range(0, height, self.tile[1]), range(0, width, self.tile[0])
+    @property
+    def corners(self) -> list[tuple[int, int]]:
+        """The left and top of each tile, row by row."""
+        columns, rows = (range(0, self.grid[axis], self.tile[axis]) for axis in (0, 1))
         if len(rows) * len(columns) > _MAX_TILES:
             raise InputError(f"its image has more than the limit of {_MAX_TILES:,} tiles")
-        pixels = np.empty((height, width) if mode == "L" else (height, width, 3), np.uint8)
+        return [(x, y) for y in rows for x in columns]
 
-        def paste(corner: tuple[int, int]) -> None:
-            y, x = corner
-            pixels[y : y + self.tile[1], x : x + self.tile[0]] = self._tile(x, y, mode)
-
+    def fetch(self) -> Iterator[Tile]:
+        """Yield the tile at each of the corners."""
         with ThreadPoolExecutor(remote.CONNECTIONS) as pool:
-            list(bounded_map(pool, remote.CONNECTIONS, paste, product(rows, columns)))
+            yield from bounded_map(pool, remote.CONNECTIONS, self._fetch, self.corners)
+
+    def decode(self, mode: Mode) -> Pixels:
+        shape = self.grid.height, self.grid.width
+        pixels = np.empty(shape if mode == "L" else (*shape, 3), np.uint8)
+        for (x, y), (image, _) in zip(self.corners, self.fetch(), strict=True):
+            place = pixels[y : y + self.tile[1], x : x + self.tile[0]]
+            place[:] = from_image(image.resize(place.shape[1::-1]), mode)
         return pixels
 
-    def _tile(self, x: int, y: int, mode: Mode) -> Pixels:
+    def _scaled(self, size: tuple[int, int]) -> tuple[int, int]:
+        return math.ceil(size[0] / self.scale), math.ceil(size[1] / self.scale)
+
+    def _fetch(self, corner: tuple[int, int]) -> Tile:
         """Ask by the canonical URL, since a static server holds no other."""
-        x, y = x * self.scale, y * self.scale
+        x, y = corner[0] * self.scale, corner[1] * self.scale
         extent = (
             min(self.tile[0] * self.scale, self.size[0] - x),
             min(self.tile[1] * self.scale, self.size[1] - y),
         )
-        size = self.scaled(extent)
+        size = self._scaled(extent)
         region = "full" if extent == self.size else "{},{},{},{}".format(x, y, *extent)
         numbers = f"{size[0]},{size[1] if self.version_3 else ''}"
         word = "max" if self.version_3 else "full"
         # Programs that write static tiles disagree on how to name a size that is not scaled.
         first, second = (word, numbers) if size == self.size else (numbers, word)
         try:
-            return _decode_tile(f"{self.url}/{region}/{first}/0/default.jpg", size, mode)
+            return _tile(f"{self.url}/{region}/{first}/0/default.jpg", size)
         except remote.RefusedError as error:
             try:
-                return _decode_tile(f"{self.url}/{region}/{second}/0/default.jpg", size, mode)
+                return _tile(f"{self.url}/{region}/{second}/0/default.jpg", size)
             except InputError:
                 raise error from None
 
 
-def _decode_tile(url: str, size: tuple[int, int], mode: Mode) -> Pixels:
+def _tile(url: str, size: tuple[int, int]) -> Tile:
     with iiif.reading(url) as file:
         try:
-            image = Image.open(file, formats=["JPEG", "PNG"])
+            image = Image.open(io.BytesIO(data := file.read()), formats=["JPEG", "PNG"])
         except (Image.UnidentifiedImageError, Image.DecompressionBombError):
             raise InputError("not a tile of an image") from None
         if max(abs(image.width - size[0]), abs(image.height - size[1])) > 1:  # servers round
             raise InputError("has {} x {} pixels instead of {} x {}".format(*image.size, *size))
-        return from_image(image if image.size == size else image.resize(size), mode)
+        image.load()
+        return Tile(image, data)

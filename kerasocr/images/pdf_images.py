@@ -41,7 +41,7 @@ class Streams:
         """Raise an error if the image or its mask is damaged. PDFium would draw it as blank."""
         layers = self._layers(image)
         if not layers or not _BILEVEL_CODECS.isdisjoint(_filters(layers[0])):
-            image.get_bitmap().close()
+            image.get_bitmap()
         for layer in layers:
             _check(layer)
 

@@ -324,3 +324,8 @@ def test_the_awkward_sheets(real_data, maps):
     for path in images.find([folder]):
         if path.stem not in left_out:
             assert sorted(maps.read(path).text.split()) == expected, path.name
+
+
+def test_page_sizes_are_upright():
+    (exif := Image.Exif())[274] = 6
+    assert images.page_sizes(encode(Image.new("L", (30, 20)), "JPEG", exif=exif)) == [(20, 30)]
