@@ -100,6 +100,25 @@ PRINT_FACES: list[tuple[str, str]] = [
     ("fonts-morisawa-bizud-mincho", "BIZUDMincho-Regular.ttf"),
 ]
 
+HAND_FACES: list[tuple[str, str, float]] = [
+    # Copperplate and round hands.
+    *((name, "400", 1.2) for name in """
+        italianno parisienne allura alex-brush great-vibes rouge-script meie-script niconne
+        playball marck-script dancing-script euphoria-script arizonia qwigley
+    """.split()),
+    # Chancery and manuscript hands.
+    *((name, "400", 1.2) for name in """
+        tangerine meddon fondamento eagle-lake jim-nightshade felipa quintessential
+        la-belle-aurore homemade-apple cedarville-cursive bad-script
+    """.split()),
+    ("charm", "400 700", 1.2),
+    ("im-fell-great-primer", "400i", 2),
+    ("im-fell-double-pica", "400 400i", 1.5),
+    ("cormorant-garamond", "400i 500", 1.5),
+    # Draughtsmen's capitals and figures.
+    *((name, "400", 1) for name in "patrick-hand handlee neucha coming-soon caveat".split()),
+]  # fmt: skip
+
 # The last field says how much of the font is traced: all of it, all but the level-2 kanji
 # ("common"), all but the kanji ("kana"), the kanji alone, or ASCII ("latin").
 WRITERS: list[tuple[str, str, float, str]] = [
