@@ -104,7 +104,7 @@ HAND_FACES: list[tuple[str, str, float]] = [
     # Copperplate and round hands.
     *((name, "400", 1.2) for name in """
         italianno parisienne allura alex-brush great-vibes rouge-script meie-script niconne
-        playball marck-script dancing-script euphoria-script arizonia qwigley
+        playball marck-script dancing-script arizonia qwigley
     """.split()),
     # Chancery and manuscript hands.
     *((name, "400", 1.2) for name in """
