@@ -32,10 +32,15 @@ def render(pages: Iterable[Page], crs: str | None, per_label: bool | None) -> It
             break
     if any(item.field is not None for page in held for item in page.items):
         table = form_table(chain(held, pages))
-        yield _BOM + _lines([cell.content for cell in row] for row in table)
+        yield table([cell.content for cell in row] for row in table)
     else:
-        yield _BOM + _lines([_features.COLUMNS])
+        yield table([_features.COLUMNS])
         yield from (_lines(_features.rows(page, crs, per_label)) for page in chain(held, pages))
+
+
+def table(rows: Iterable[Row]) -> str:
+    """Return a whole file of rows, of which the first holds the headings."""
+    return _BOM + _lines(rows)
 
 
 def _lines(rows: Iterable[Row]) -> str:
