@@ -31,8 +31,8 @@ def render(pages: Iterable[Page], crs: str | None, per_label: bool | None) -> It
         if page.items:
             break
     if any(item.field is not None for page in held for item in page.items):
-        table = form_table(chain(held, pages))
-        yield table([cell.content for cell in row] for row in table)
+        rows = form_table(chain(held, pages))
+        yield table([cell.content for cell in row] for row in rows)
     else:
         yield table([_features.COLUMNS])
         yield from (_lines(_features.rows(page, crs, per_label)) for page in chain(held, pages))
