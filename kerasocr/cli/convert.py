@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kerasocr.cli import output, report
 from kerasocr.errors import InputError
-from kerasocr.utils import database
+from kerasocr.utils.files import COLLECTION_DATABASE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
         failures.append(error)
         report(error)
 
-    inputs = args.results, args.results / database.NAME, *args.corrections
+    inputs = args.results, args.results / COLLECTION_DATABASE, *args.corrections
     out = output.Output.of(args, "text", inputs)
     if out.folder and Collection.exists(out.folder):
         raise InputError(

@@ -13,7 +13,7 @@ from kerasocr.cli import options, output
 from kerasocr.cli.batch import batch_reader, model, reader_files
 from kerasocr.collection.batch import BatchReader, File
 from kerasocr.errors import InputError
-from kerasocr.utils.files import checksum, is_pipe, read_text
+from kerasocr.utils.files import checksum, is_pipe
 
 _STDIN = Path("-")
 
@@ -98,13 +98,11 @@ def _read_collection(
 ) -> None:
     from kerasocr.collection import Collection
     from kerasocr.collection.run import Run
+    from kerasocr.forms.template import side_files
 
     assert out.folder
     settings = _settings(args, batch.reader.bundle.path, templates)
-    pictures = {
-        path: json.loads(read_text(path)).get("image") for path in templates if path.is_file()
-    }
-    blanks = [path.parent / picture for path, picture in pictures.items() if picture]
+    blanks = [file for path in templates if path.is_file() for file in side_files(path)]
     files = {name: f for name, f in reader_files(args).items() if f and not is_pipe(f)}
     switches = {name: getattr(args, name) for name in ("charset", "greedy", "fast")}
     with Collection(out.folder, create=True) as collection:

@@ -2,17 +2,31 @@
 
 import json
 import sqlite3
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from kerasocr.collection import index
 from kerasocr.collection.schema import rows_of
 from kerasocr.formats.jsonl import item_record, parse_item
-from kerasocr.labels.edits import Items
+from kerasocr.forms.kinds import standard_value
+from kerasocr.labels.edits import Edit, Items, replay
+from kerasocr.results import Page
 from kerasocr.text import Unit
 
 Row = tuple[Any, ...]  # its first value is its id
 
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+
+
+def corrected(reading: Items, edits: Sequence[Edit], page: Page) -> Items:
+    """Apply edits to the reading of a page. A typed form field gets the value of its new text."""
+    items = replay(reading, edits, page.width, page.height)
+    return items | {
+        id: replace(item, value=standard_value(item.kind, item.text))
+        for id, item in items.items()
+        if item.kind and item.value is None and item is not reading.get(id)
+    }
 
 
 def load(connection: sqlite3.Connection, page: int) -> Items:

@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
+from kerasocr.collection.contents import corrected
 from kerasocr.collection.recovery import LOSSES
 from kerasocr.collection.sources import claim_stem
 from kerasocr.collection.store import Collection
@@ -16,7 +17,7 @@ from kerasocr.formats import jsonl
 from kerasocr.formats._values import printable
 from kerasocr.images.remote import is_url
 from kerasocr.labels.corrections import read_edits
-from kerasocr.labels.edits import Edit, Items, identify, published, replay
+from kerasocr.labels.edits import Edit, Items, identify, published
 from kerasocr.labels.records import find_image
 from kerasocr.results import Page
 
@@ -87,7 +88,7 @@ def _scan(image: str) -> Path | str:
 
 
 def _edited(page: Page, items: Items, edits: Sequence[Edit]) -> Page:
-    return published(page, replay(items, edits, page.width, page.height).values())
+    return published(page, corrected(items, edits, page).values())
 
 
 def _edits_by_page(

@@ -56,7 +56,7 @@ def recover(result: Path, format: str, scan: Path) -> list[Page]:
         raise InputError(f"{result}: cannot be read as {format} ({error!r:.80})") from None
     sizes = {}
     with suppress(InputError):
-        sizes = dict(enumerate((page.shape[::-1] for page in images.load_pages(scan)), 1))
+        sizes = dict(enumerate(images.page_sizes(scan), 1))
     unit = jsonl.guess_unit(item for items in found.values() for item in items)
     pages = []
     for number in sorted({*found, *sizes}):
@@ -96,8 +96,8 @@ def _markup(path: Path) -> Found:
 
 
 def _maptext(path: Path) -> Found:
-    for page in maptext.scenes(path, json.loads(read_text(path))):
-        yield page.page or 1, _items(page.regions)
+    for number, page in enumerate(maptext.scenes(path, json.loads(read_text(path))), 1):
+        yield number, _items(page.regions)
 
 
 def _items(regions: Sequence[Annotation]) -> list[Item]:

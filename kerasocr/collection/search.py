@@ -9,19 +9,20 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from kerasocr.collection import index
+from kerasocr.collection.database import Database
 from kerasocr.collection.schema import PAGE_BITS, rows_of
 from kerasocr.errors import InputError
-from kerasocr.utils.database import Database
 
 MAX_QUERY = 200  # letters
 _PART_OF_WORD = 0.05  # taken off the score for each end of a match that lies inside a word
-_BATCH = 200  # passages that are fetched at once
+_BATCH = 100  # passages that are fetched first
 
 
 class Match(NamedTuple):
     score: float
     page: int
     positions: tuple[int, ...]  # of its items in the page
+    exact: bool
 
 
 def find(database: Database, query: str, limit: int | None, page: int | None) -> list[Match]:
@@ -29,25 +30,28 @@ def find(database: Database, query: str, limit: int | None, page: int | None) ->
     words = index.words(query)
     if len(text := "".join(words)) > MAX_QUERY:
         raise InputError(f"the query is longer than {MAX_QUERY} letters")
-    found: dict[tuple[int, tuple[int, ...]], Match] = {}
+    found: list[Match] = []
     for expression, errors in index.expressions(words) if words else ():
-        taken = {(page, position) for page, positions in found for position in positions}
-        for id, positions, passage in _candidates(database, expression, page):
-            number, members = id >> PAGE_BITS, positions.split()
-            for score, first, last in _matches(text, passage, errors):
-                match = Match(score, number, tuple(map(int, members[first : last + 1])))
-                if not any((number, position) in taken for position in match.positions):
-                    found[match[1:]] = max(match, found.get(match[1:], match))
-            if limit is not None and len(found) >= limit:
-                return _ranked(list(found.values()))[:limit]
-    return _ranked(list(found.values()))
+        for rows in _candidates(database, expression, page):
+            for id, positions, passage in rows:
+                for score, first, last, exact in _matches(text, passage, errors):
+                    members = tuple(map(int, positions.split()[first : last + 1]))
+                    found.append(Match(score, id >> PAGE_BITS, members, exact))
+            if limit is not None and len(found := _ranked(found)) >= limit:
+                return found[:limit]
+    return _ranked(found)
 
 
 def _ranked(matches: Sequence[Match]) -> list[Match]:
-    """Sort the matches, and drop those whose items all belong to a better or tighter one."""
-    ranked, taken = [], set()
+    """Sort the matches, and drop those that repeat a better or tighter one.
+
+    An exact match may share a line with another, if it goes on in the next line.
+    """
+    ranked: list[Match] = []
+    taken: set[tuple[int, int]] = set()
     for match in sorted(matches, key=lambda m: (-m.score, len(m.positions), m.page, m.positions)):
-        if not (items := {(match.page, position) for position in match.positions}) <= taken:
+        items = {(match.page, position) for position in match.positions}
+        if not (items <= taken if match.exact else items & taken):
             ranked.append(match)
             taken |= items
     return ranked
@@ -55,7 +59,8 @@ def _ranked(matches: Sequence[Match]) -> list[Match]:
 
 def _candidates(
     database: Database, expression: str, page: int | None
-) -> Iterator[tuple[int, str, str]]:
+) -> Iterator[list[tuple[int, str, str]]]:
+    """Yield the passages that an expression finds, in batches that grow."""
     first, last = (0, 1 << 62) if page is None else rows_of(page)
     size = _BATCH
     while True:
@@ -65,14 +70,14 @@ def _candidates(
             "ORDER BY trigrams.rowid LIMIT ?",
             *(expression, first, last, size),
         )
-        yield from rows
+        yield rows
         if len(rows) < size:
             return
-        first, size = rows[-1][0] + 1, size * 4
+        first, size = rows[-1][0] + 1, size * 2
 
 
-def _matches(query: str, passage: str, errors: int) -> Iterator[tuple[float, int, int]]:
-    """Yield the score and the first and last item of each place where a passage has the query."""
+def _matches(query: str, passage: str, errors: int) -> Iterator[tuple[float, int, int, bool]]:
+    """Yield each match in a passage: its score, its first and last item, and if it is exact."""
     parts = passage.split()
     text, breaks = "".join(parts), {0, *accumulate(map(len, parts))}
     ends = list(accumulate(len(item) - item.count(" ") for item in passage.split("\t")))
@@ -86,10 +91,11 @@ def _matches(query: str, passage: str, errors: int) -> Iterator[tuple[float, int
         if distance <= errors and not by_chance and (len(query) > 2 or not inside):
             rated.append((1 - distance / len(query) - inside * _PART_OF_WORD, start, end))
     used: set[int] = set()
-    for score, start, end in sorted(rated, key=lambda r: (-r[0], r[1] - r[2])):
+    for score, start, end in sorted(rated, key=lambda r: (-r[0], r[2] - r[1])):
         if used.isdisjoint(range(start, end)):
             used.update(range(start, end))
-            yield round(score, 3), bisect_right(ends, start), bisect_right(ends, end - 1)
+            first, last = bisect_right(ends, start), bisect_right(ends, end - 1)
+            yield round(score, 3), first, last, text[start:end] == query
 
 
 def _spans(query: str, text: str, errors: int) -> set[tuple[int, int]]:

@@ -7,10 +7,10 @@ from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
+from kerasocr.collection.database import Database, locate_scan
 from kerasocr.collection.stamps import Stamp
 from kerasocr.formats import FORMATS
 from kerasocr.formats._values import path_from, printable
-from kerasocr.utils.database import Database, locate_scan
 
 Scan = Path | str  # a string is a URL
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from kerasocr.collection import contents, result_files
+from kerasocr.collection.database import Database, locate_scan
 from kerasocr.collection.records import (
     Conflict,
     FieldInfo,
@@ -23,9 +24,9 @@ from kerasocr.collection.sources import Scan, Source, Sources, file_name, image_
 from kerasocr.errors import InputError
 from kerasocr.formats._values import path_from
 from kerasocr.formats.jsonl import parse_item
-from kerasocr.labels.edits import Edit, Items, Word, fingerprint, identify, published, replay
+from kerasocr.labels.edits import Edit, Items, Word, fingerprint, identify, published
 from kerasocr.results import Item, Page
-from kerasocr.utils.database import NAME, Database, locate_scan
+from kerasocr.utils.files import COLLECTION_DATABASE
 
 _PAGES = "pages JOIN sources ON sources.id = source"
 
@@ -54,7 +55,7 @@ class Collection:
     @staticmethod
     def exists(folder: Path) -> bool:
         """Whether a folder is a collection, of this version or an older one."""
-        return (folder / NAME).is_file() or (folder / OLD_INDEX).is_file()
+        return (folder / COLLECTION_DATABASE).is_file() or (folder / OLD_INDEX).is_file()
 
     def close(self) -> None:
         self.database.close()
@@ -309,9 +310,7 @@ class Collection:
             edits = [entry.edit for entry in self.history(id, None)[::-1] if not entry.undone]
             if edits:
                 contents.keep_reading(connection, id, reading)
-            contents.store(
-                connection, id, page.unit, replay(reading, edits, page.width, page.height)
-            )
+            contents.store(connection, id, page.unit, contents.corrected(reading, edits, page))
 
 
 def _require_current(edit: Edit, items: Items) -> None:

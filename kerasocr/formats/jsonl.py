@@ -13,7 +13,7 @@ from kerasocr.results import Alternative, Item, Page, Place
 from kerasocr.text import Unit
 
 VERSION = 2  # files of version 1 state neither a version nor a unit
-_OPTIONAL = ("field", "vertical", "value", "checked")  # written only where they are set
+_OPTIONAL = ("field", "vertical", "kind", "value", "checked")  # written only where they are set
 
 
 def render(pages: Iterable[Page]) -> Iterator[str]:
@@ -50,6 +50,8 @@ def item_record(item: Item) -> dict[str, Any]:
     for name in _OPTIONAL:
         if (value := getattr(item, name)) not in (None, False):
             record[name] = value
+    if item.options:
+        record["options"] = item.options
     if item.place:
         record["place"] = asdict(item.place)
     return record
@@ -64,6 +66,7 @@ def parse_item(record: dict[str, Any]) -> Item:
         tuple(record.get("character_confidences", ())),
         tuple(Alternative(**other) for other in record.get("alternatives", ())),
         int(record["group"]),
+        options=tuple(record.get("options", ())),
         place=Place(**record["place"]) if "place" in record else None,
         **{name: record[name] for name in _OPTIONAL if name in record},
     )

@@ -13,6 +13,8 @@ from pathlib import Path
 
 from kerasocr.errors import InputError
 
+COLLECTION_DATABASE = "kerasocr.sqlite"  # the file that makes a folder a collection
+
 _ACCESS_LIST = "system.posix_acl_access"
 
 

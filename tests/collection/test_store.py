@@ -16,6 +16,7 @@ def lines(collection, page):
 
 def test_a_page_comes_back_as_it_was_stored(collection, word, tmp_path):
     more = {"value": "1", "place": Place("7", "Troy", 1.5, 2.5), "vertical": True, "field": "f"}
+    more |= {"kind": "choice", "options": ("a", "b")}
     item = word("Troy", 1.5, 2, alternatives=(Alternative("Tray", 0.25),), **more)
     scan = tmp_path / "\udcff.pdf"
     pages = [Page(str(scan), 9, 8, (item,), "line", n, None, 90, "form") for n in (1, 2)]
@@ -72,6 +73,15 @@ def test_a_correction_drops_what_was_derived_from_the_old_text(collection, add, 
     ]
     change(page, ["Fort"], [{"text": "Port"}])
     assert [item.place for item in collection.page(page).items] == [None, None]
+
+
+def test_a_typed_field_keeps_its_type_and_gets_a_new_value(collection, add, word, change):
+    page = add(word("1,200", 0, 0, field="sum", kind="number", value="1200"))
+    change(page, ["1,200"], [{"text": "7,200"}])
+    add(word("1200000", 2, 1, field="sum", kind="number", value="1200000"))
+    assert [(i.text, i.kind, i.value) for i in collection.page(page).items] == [
+        ("7,200", "number", "7200")
+    ]
 
 
 def test_two_tabs(collection, add, word, edit):

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from kerasocr.errors import InputError
+from kerasocr.utils.files import COLLECTION_DATABASE
 
-NAME = "kerasocr.sqlite"
 VERSION = 1  # of the schema
 _WAIT = 60  # seconds for which another process may hold the lock
 
@@ -23,7 +23,7 @@ class Database:
     """
 
     def __init__(self, folder: Path, schema: str | None = None) -> None:
-        self.path = folder / NAME
+        self.path = folder / COLLECTION_DATABASE
         self._lock = threading.RLock()
         if schema:
             folder.mkdir(parents=True, exist_ok=True)
