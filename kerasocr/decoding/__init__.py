@@ -2,8 +2,7 @@
 
 from kerasocr.decoding.calibration import Calibration
 from kerasocr.decoding.charset import resolve_charset
-from kerasocr.decoding.decoder import Decoder
-from kerasocr.decoding.hypothesis import Hypothesis
+from kerasocr.decoding.decoder import Decoder, Hypothesis
 from kerasocr.decoding.lexicon import Lexicon
 from kerasocr.decoding.settings import DecoderSettings
 from kerasocr.lm.ngram import NGram

@@ -17,31 +17,47 @@ _score = itemgetter(0)
 
 
 def beam_search(
-    lattice: Lattice, scorer: Scorer, width: int, margin: float
+    lattice: Lattice, scorer: Scorer, width: int, margin: float, before: str = "", after: str = ""
 ) -> list[tuple[str, float]]:
-    """The texts of the final beam, best first, each with its share of the beam's score."""
+    """The texts of the final beam, best first, each with its share of the beam's score.
+
+    `before` and `after` are the characters that are known to stand on either side of the lattice.
+    """
     cutoff = math.exp(-margin)
-    beam: list[Prefix] = [(1.0, 1.0, "", scorer.start)]
+    beam: list[Prefix] = [(1.0, 1.0, "", _follow(scorer, scorer.start, before)[1])]
     for candidates in lattice.values():
         if len(candidates) == 1 and not candidates[0][0]:  # a certain blank changes no ranking
             beam = [(score, score, text, state) for score, _, text, state in beam]
         else:
-            beam = sorted(_advance(beam, candidates, scorer, cutoff), key=_score, reverse=True)
-            del beam[width:]
+            beam = _advance(beam, candidates, scorer, cutoff)[:width]
 
-    # No corpus holds empty texts, so the n-gram has no say on a blank crop.
-    scores = [
-        (score * scorer.end(state) if text else score, text) for score, _, text, state in beam
-    ]
+    scores = []
+    for score, _, text, state in beam:
+        factor, last = _follow(scorer, state, after)
+        # No corpus holds empty texts, so the n-gram has no say on a blank crop.
+        end = scorer.end(last) if before or text or after else 1
+        scores.append((score * factor * end, text))
     scores.sort(key=_score, reverse=True)
     total = sum(map(_score, scores))
     return [(text, score / total) for score, text in scores]
 
 
+def _follow(scorer: Scorer, state: State, text: str) -> tuple[float, State]:
+    """The factor that the scorer gives a known text, and the state after it."""
+    product = 1.0
+    for character in text:
+        factor, state = scorer.step(state, character)
+        product *= factor
+    return product, state
+
+
 def _advance(
     beam: list[Prefix], candidates: Candidates, scorer: Scorer, cutoff: float
 ) -> list[Prefix]:
-    """The prefixes one frame later. The beam and the candidates both come best first."""
+    """The prefixes one frame later. The beam, the candidates and the result come best first.
+
+    This is the inner loop of reading, so it merges paths in place instead of calling a function.
+    """
     step = scorer.step
     following: dict[str, Prefix] = {}
     best_score, best_log_prob = beam[0][0], candidates[0][1]
@@ -52,19 +68,21 @@ def _advance(
             if gain < cutoff:  # decided before the n-gram is asked, which is the costly part
                 break
             if not character:
-                _add(following, gain, gain, text, state)
+                known = following.get(text)
+                following[text] = (gain + known[0] if known else gain), gain, text, state
                 continue
             if character == text[-1:]:  # a double letter needs a blank between its halves
-                _add(following, (score - blank) * weight, 0.0, text, state)
-                gain = blank * weight
-            if gain >= cutoff:
-                factor, next_state = step(state, character)
-                _add(following, gain * factor, 0.0, text + character, next_state)
-    return [prefix for prefix in following.values() if prefix[0] > 0]
-
-
-def _add(prefixes: dict[str, Prefix], score: float, blank: float, text: str, state: State) -> None:
-    if text in prefixes:
-        known = prefixes[text]
-        score, blank = score + known[0], blank + known[1]
-    prefixes[text] = score, blank, text, state
+                held, gain = (score - blank) * weight, blank * weight
+                if known := following.get(text):
+                    following[text] = known[0] + held, known[1], text, state
+                elif held > 0:
+                    following[text] = held, 0.0, text, state
+                if gain < cutoff:
+                    continue
+            factor, after = step(state, character)
+            longer = text + character
+            if known := following.get(longer):
+                following[longer] = known[0] + gain * factor, known[1], longer, after
+            elif factor:
+                following[longer] = gain * factor, 0.0, longer, after
+    return sorted(following.values(), key=_score, reverse=True)

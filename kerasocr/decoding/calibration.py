@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from kerasocr.decoding.hypothesis import Hypothesis
+from kerasocr.decoding.decoder import Hypothesis
 
 CLIP = 1e-4  # pruning makes probabilities nearer than this to 0 or 1 meaningless
 RIDGE = 2.0  # the pull towards the prior's weights, which decides when samples are few

@@ -7,7 +7,8 @@ from kerasocr.decoding.lexicon import Lexicon
 from kerasocr.decoding.settings import DecoderSettings
 from kerasocr.lm.ngram import NGram
 
-# The n-gram's state if the crop starts a text, its state if not, and the lexicon's state.
+# The n-gram's state if the crop is at the beginning of a sentence (bos), its state if it is not,
+# and the lexicon's state.
 State = tuple[int, int, str | None]
 
 CACHED_STEPS = 1 << 15  # about 10 MB when full
@@ -30,16 +31,16 @@ class Scorer:
         with_bos, without_bos, word = state
         score = 0.0
         if self._ngram:
-            merged = (
-                with_bos == without_bos
-            )  # as they are once the start is out of the n-gram's sight
+            merged = with_bos == without_bos  # true once the start is out of the n-gram's sight
             log_prob, with_bos = self._ngram.step(with_bos, character)
             if merged:
                 without_bos = with_bos
             else:
-                adrift_log_prob, without_bos = self._ngram.step(without_bos, character)
-                log_prob += (1 - settings.end_weight) * (adrift_log_prob - log_prob)
-            score = settings.lm_weight * max(log_prob, settings.lm_floor) + settings.length_bonus
+                inner_log_prob, without_bos = self._ngram.step(without_bos, character)
+                log_prob += (1 - settings.end_weight) * (inner_log_prob - log_prob)
+            if log_prob < settings.lm_floor:  # several times faster than `max`
+                log_prob = settings.lm_floor
+            score = settings.lm_weight * log_prob + settings.length_bonus
         if self._lexicon:
             credit, word = self._lexicon.step(word, character)
             score += settings.lexicon_bonus * credit

@@ -1,14 +1,18 @@
 """Reading one crop: prepare it, run the network, decode."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kerasocr.bundle import Bundle
 from kerasocr.config import RecogniserConfig
-from kerasocr.decoding import Calibration, Decoder
+from kerasocr.config.page import LookSettings
+from kerasocr.decoding import Calibration, Decoder, Hypothesis
 from kerasocr.errors import InputError
 from kerasocr.inference.backends import Network, Output
+from kerasocr.inference.draft import Draft, Favour
+from kerasocr.inference.second_look import SecondLook
+from kerasocr.inference.views import Line, View, without_padding
 from kerasocr.preprocess import Grey, prepare, turn_column
 from kerasocr.results import Alternative, Item, Point
 from kerasocr.text import Alphabet
@@ -22,6 +26,8 @@ _SPACE_MARGIN = 2.2  # below the best logit of its frame, which is odds of 1 to 
 
 @dataclass(frozen=True)
 class Reading:
+    """The text of a crop, with its confidence and the place of each character."""
+
     text: str
     confidence: float
     character_confidences: Sequence[float]
@@ -29,6 +35,8 @@ class Reading:
     alternatives: tuple[Alternative, ...]
     vertical: bool
     possible_spaces: Sequence[float]  # places; the n-gram leaves out many that the network sees
+    hypothesis: Hypothesis | None = None  # the scores from which the confidence was computed
+    draft: Draft | None = field(default=None, repr=False)  # for `Recogniser.reconsider`
 
     def with_confidence(self, confidence: float) -> "Reading":
         """The same reading with another confidence. Its alternatives share what that leaves."""
@@ -54,28 +62,36 @@ class Reading:
 
 @dataclass(frozen=True)
 class Recogniser:
+    """Reads crops of one word or line. Make one with `Recogniser.of`."""
+
     config: RecogniserConfig
     network: Network
     decoder: Decoder
     calibration: Calibration
     n_best: int = 1
     fast: bool = False  # whether to leave out the steps that trade speed for accuracy
+    looks: LookSettings | None = None  # without them, a crop is read once, as it is
 
     @classmethod
     def of(
         cls, bundle: Bundle, network: Network, n_best: int = 1, fast: bool = False, **decoding: Any
     ) -> "Recogniser":
         """With the bundle's alphabet, settings and calibration. `decoding` goes to `Decoder`."""
-        decoder = Decoder(Alphabet(bundle.recogniser.alphabet), bundle.decoder, **decoding)
-        return cls(bundle.recogniser, network, decoder, bundle.calibration, n_best, fast)
+        if n_best < 1:
+            raise InputError(f"n-best must be at least 1, not {n_best}")
+        config = bundle.recogniser
+        decoder = Decoder(Alphabet(config.alphabet), bundle.decoder, **decoding)
+        looks = bundle.page.looks if bundle.unit == "line" and not config.width else None
+        return cls(config, network, decoder, bundle.calibration, n_best, fast, looks)
 
     def read(self, crop: Grey) -> Reading:
         """Read a crop as it stands on the page, as a line or as a column."""
-        tallness = crop.shape[0] / crop.shape[1] if self.config.columns else 0
+        shapes = [crop.shape, without_padding(crop).shape] if self._looks else [crop.shape]
+        tallness = [height / width if self.config.columns else 0 for height, width in shapes]
         readings = []
-        if tallness < SURELY_COLUMN:
+        if min(tallness) < SURELY_COLUMN:
             readings.append(self.read_along(crop))
-        if tallness > MAYBE_COLUMN:
+        if max(tallness) > MAYBE_COLUMN:
             readings.append(self.read_along(turn_column(crop), vertical=True))
         return max(readings, key=evidence)
 
@@ -83,33 +99,59 @@ class Recogniser:
         """Read a crop whose text runs from left to right."""
         if strip.shape[1] > MAX_ASPECT * strip.shape[0]:
             raise InputError(f"a crop may be at most {MAX_ASPECT} times as long as it is high")
-        logits = self.network(prepare(strip, self.config))
-        best, *others = self.decoder.decode(logits.values, logits.scale, self.n_best)
+        if looks := self._looks:
+            line = Line.of(strip, self.config.height)
+            view = line.first_view(looks)
+        else:
+            view = View(prepare(strip, self.config), 0, 1)
+        logits = self.network(view.image)
+        first, others = self.decoder.best(self.decoder.lattice(logits.values, logits.scale))
+        draft = Draft(first, others, view.places(len(logits.values)))
+        if looks and not self.decoder.greedy:
+            draft = SecondLook(self.network, self.decoder, looks, line).check(draft, logits)
+        spaces = [draft.places[frame] for frame in self._possible_spaces(logits)]
+        return self._conclude(draft, vertical, spaces)
+
+    def reconsider(self, reading: Reading, favour: Favour) -> Reading:
+        """The reading once its doubtful stretches are weighed again with outside knowledge."""
+        if not reading.draft or not reading.draft.doubts:
+            return reading
+        return self._conclude(reading.draft, reading.vertical, reading.possible_spaces, favour)
+
+    @property
+    def _looks(self) -> LookSettings | None:
+        return None if self.fast else self.looks
+
+    def _conclude(
+        self, draft: Draft, vertical: bool, spaces: Sequence[float], favour: Favour | None = None
+    ) -> Reading:
+        best, others = draft.settled(favour)
         confidence = self.calibration.confidence(best)
         # The other readings share what probability the best one leaves.
         share = (1 - confidence) / max(1 - best.posterior, 1e-6)
         alternatives = tuple(
-            Alternative(other.text.strip(), min(confidence, other.posterior * share))
-            for other in others
+            Alternative(text.strip(), min(confidence, posterior * share))
+            for text, posterior in others[: self.n_best - 1]
         )
         kept = slice(len(best.text) - len(best.text.lstrip()), len(best.text.rstrip()))
-        places = [(frame + 0.5) / len(logits.values) for frame in best.frames[kept]]
         return Reading(
             best.text[kept],
             confidence,
             best.character_confidences[kept],
-            places,
+            [draft.places[frame] for frame in best.frames[kept]],
             alternatives,
             vertical,
-            self._possible_spaces(logits),
+            spaces,
+            best,
+            draft if draft.doubts else None,
         )
 
-    def _possible_spaces(self, logits: Output) -> list[float]:
+    def _possible_spaces(self, logits: Output) -> list[int]:
         if " " not in self.config.alphabet:
             return []
         values, space = logits.values, 1 + self.config.alphabet.index(" ")
         (frames,) = (values[:, space] + _SPACE_MARGIN / logits.scale > values.max(1)).nonzero()
-        return [(frame + 0.5) / len(values) for frame in frames.tolist()]
+        return frames.tolist()
 
 
 def evidence(reading: Reading) -> float:

@@ -32,6 +32,7 @@ class NGram:
     def __init__(self, data: bytes | mmap.mmap, name: str = "n-gram") -> None:
         self._data = data
         self._arrays = storage.parse(data, name)
+        self._fields = tuple(self._arrays)  # a plain tuple unpacks fastest
         self.characters = "".join(map(chr, self._arrays.code_points))
         self._symbols = {token: i for i, token in enumerate([*MARKERS, *self.characters])}
         _, self.start = self.step(self.EMPTY, "<s>")
@@ -62,14 +63,31 @@ class NGram:
         return storage.unpack(self._arrays)
 
     def step(self, state: int, character: str) -> tuple[float, int]:
-        """The log-probability of the next character, and the state after it."""
+        """The log-probability of the next character, and the state after it.
+
+        It backs off through ever shorter contexts. The first that has an arc for the character
+        gives the probability, and the first whose arc leads to a context gives the state.
+        """
+        _, first_arc, suffix, flags, ranks, backoffs, symbols, log_probs = self._fields
         symbol = self._symbols.get(character, UNKNOWN)
-        context, arc, log_prob = self._find(state, symbol)
-        return log_prob, self._follow(context, arc, symbol)
+        log_prob, backoff = None, 0
+        while True:
+            stop = first_arc[state + 1]
+            arc = bisect_left(symbols, symbol, first_arc[state], stop) if state else symbol
+            if arc < stop and symbols[arc] == symbol:
+                if log_prob is None:
+                    log_prob = LOG_PROBS[log_probs[arc]] + backoff * BACKOFF_UNIT
+                word, bit = flags[arc >> 5], 1 << (arc & 31)
+                if word & bit:
+                    return log_prob, ranks[arc >> 5] + (word & (bit - 1)).bit_count()
+                if not state:
+                    return log_prob, self.EMPTY
+            backoff += backoffs[state]
+            state = suffix[state]
 
     def end(self, state: int) -> float:
         """The log-probability that the text stops here."""
-        return self._find(state, END)[2]
+        return self.step(state, MARKERS[END])[0]
 
     def score(self, text: str) -> float:
         """The log-probability of a whole text, from its start to its end."""
@@ -79,33 +97,6 @@ class NGram:
             total += log_prob
         return total + self.end(state)
 
-    def _find(self, context: int, symbol: int) -> tuple[int, int, float]:
-        """Back off to a context with an arc for `symbol`. Return both, and the log-probability."""
-        arrays = self._arrays
-        symbols, first_arc = arrays.symbol, arrays.first_arc
-        backoff = 0
-        while context:
-            stop = first_arc[context + 1]
-            arc = bisect_left(symbols, symbol, first_arc[context], stop)
-            if arc < stop and symbols[arc] == symbol:
-                break
-            backoff += arrays.backoff[context]
-            context = arrays.suffix[context]
-        else:
-            arc = symbol
-        return context, arc, LOG_PROBS[arrays.log_prob[arc]] + backoff * BACKOFF_UNIT
-
-    def _follow(self, context: int, arc: int, symbol: int) -> int:
-        """The longest context that ends the n-gram `arc`."""
-        arrays = self._arrays
-        while True:
-            flags, bit = arrays.flags[arc >> 5], 1 << (arc & 31)
-            if flags & bit:
-                return arrays.ranks[arc >> 5] + (flags & (bit - 1)).bit_count()
-            if not context:
-                return self.EMPTY
-            context, arc, _ = self._find(arrays.suffix[context], symbol)
-
     def sample(self, rng: "np.random.Generator", max_length: int) -> str:
         """Draw a text of at least one character, cut off at `max_length`."""
         # The annotation is quoted so that reading does not import numpy.random.
@@ -113,15 +104,25 @@ class NGram:
         while len(text) < max_length:
             proposed = self._propose(state, rng.random())
             symbol = self._arrays.symbol[proposed]
-            context, arc, _ = self._find(state, symbol)
-            if arc != proposed:  # a longer context has its own probability for this symbol
+            if self._longest_arc(state, symbol) != proposed:  # a longer context has its own arc
                 continue
             if symbol == END and text:
                 break
             if symbol >= len(MARKERS):
                 text += self.characters[symbol - len(MARKERS)]
-                state = self._follow(context, arc, symbol)
+                state = self.step(state, text[-1])[1]
         return text
+
+    def _longest_arc(self, context: int, symbol: int) -> int:
+        """The arc from which a symbol gets its probability after this context."""
+        arrays = self._arrays
+        while context:
+            stop = arrays.first_arc[context + 1]
+            arc = bisect_left(arrays.symbol, symbol, arrays.first_arc[context], stop)
+            if arc < stop and arrays.symbol[arc] == symbol:
+                return arc
+            context = arrays.suffix[context]
+        return symbol
 
     def _propose(self, context: int, uniform: float) -> int:
         """Pick an arc of `context` or of a suffix, in proportion to its backed-off probability."""
