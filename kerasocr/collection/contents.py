@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from kerasocr.collection import index
-from kerasocr.collection.schema import rows_of
+from kerasocr.collection.schema import PAGE_BITS, rows_of
+from kerasocr.errors import InputError
 from kerasocr.formats.jsonl import item_record, parse_item
 from kerasocr.forms.kinds import standard_value
 from kerasocr.labels.edits import Edit, Items, replay
@@ -15,6 +16,8 @@ from kerasocr.results import Page
 from kerasocr.text import Unit
 
 Row = tuple[Any, ...]  # its first value is its id
+
+MAX_ITEMS = 1 << (PAGE_BITS - 2)  # of a page; it may have several passages per item
 
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
@@ -53,6 +56,8 @@ def keep_reading(connection: sqlite3.Connection, page: int, reading: Items) -> N
 
 def store(connection: sqlite3.Connection, page: int, unit: Unit, items: Items) -> None:
     """Make these the page's items. Only the rows that differ are written."""
+    if len(items) > MAX_ITEMS:
+        raise InputError(f"a page of a collection may have up to {MAX_ITEMS:,} items")
     first = rows_of(page)[0]
     rows = [
         (id, name, item.confidence, item.checked, item.field, _to_json(item_record(item)))

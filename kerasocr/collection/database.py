@@ -1,5 +1,6 @@
 """The connection to a collection's SQLite database."""
 
+import json
 import os
 import sqlite3
 import threading
@@ -82,9 +83,9 @@ class Database:
             yield
         except sqlite3.OperationalError as error:  # such as a full disk, or no permission
             raise InputError(f"{self.path}: {error}") from None
-        except sqlite3.DatabaseError as error:
-            if type(error) is not sqlite3.DatabaseError:
-                raise
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):  # these are bugs
+            raise
+        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
             raise InputError(f"{self.path}: damaged ({error}); restore it from a backup") from None
 
 

@@ -169,7 +169,8 @@ class Collection:
             for edit in edits:
                 edit = replace(
                     edit,
-                    before=tuple(self._with_fields(edit.before, reading)),
+                    before=_with_fields(edit.before, reading),
+                    after=_with_fields(edit.after, reading),
                     width=edit.width or page.width,
                     height=edit.height or page.height,
                     reading=edit.reading or fingerprint(reading),
@@ -268,12 +269,6 @@ class Collection:
         items = published(page.empty_page(), (parse_item(json.loads(row[1])) for row in rows)).items
         return Hit(page, tuple(row[0] for row in rows), items, match.score)
 
-    @staticmethod
-    def _with_fields(words: Iterable[Word], reading: Items) -> Iterator[Word]:
-        """Name each word's form field, by which a later reading is matched."""
-        for word in words:
-            yield replace(word, field=reading[word.id].field) if word.id in reading else word
-
     def _set_undone(self, name: str, undone: bool) -> int:
         with self.database.transaction():
             page = self.database.value(
@@ -311,6 +306,11 @@ class Collection:
             if edits:
                 contents.keep_reading(connection, id, reading)
             contents.store(connection, id, page.unit, contents.corrected(reading, edits, page))
+
+
+def _with_fields(words: Iterable[Word], reading: Items) -> tuple[Word, ...]:
+    """Name each word's form field, by which a later reading is matched."""
+    return tuple(replace(w, field=reading[w.id].field) if w.id in reading else w for w in words)
 
 
 def _require_current(edit: Edit, items: Items) -> None:

@@ -121,13 +121,19 @@ def published(page: Page, items: Iterable[Item]) -> Page:
 
 
 def _replaced(items: Items, unedited: Items, edit: Edit, reread: bool) -> list[str]:
-    """The ids of the items that the edit replaces, in reading order."""
+    """The ids of the items that the edit replaces, in reading order.
+
+    An item is found by its id, by its outline, by its form field, or by its place.
+    """
     ids = {word.id for word in (*edit.before, *edit.after)}
     if lost := [word for word in edit.before if word.id not in items]:
         outlines = {item.polygon: id for id, item in items.items()}
         ids |= {outlines[word.polygon] for word in lost if word.polygon in outlines}
         lost = [word for word in lost if word.polygon not in outlines]
-    if places := [*lost, *edit.after] if reread else lost:
+        fields = {word.field for word in lost if word.field is not None}
+        ids |= {id for id, item in unedited.items() if item.field in fields}
+    words = [*lost, *edit.after] if reread else lost
+    if places := {word.polygon for word in words if word.field is None}:
         from kerasocr.labels.shapes import covered
 
         ids |= covered(unedited, places)

@@ -1,15 +1,12 @@
 """Outlines as Shapely polygons, for measuring how much they overlap."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import shapely
 
 from kerasocr.results import Item, Point
-
-if TYPE_CHECKING:
-    from kerasocr.labels.edits import Word
 
 
 class Overlap(NamedTuple):
@@ -35,20 +32,17 @@ def overlaps(
             yield Overlap(i, j, area, area / (firsts[i].area + seconds[j].area - area))
 
 
-def covered(items: Mapping[str, Item], words: Sequence["Word"]) -> set[str]:
-    """Return the ids of the items that stand in the place of the words.
+def covered(items: Mapping[str, Item], outlines: Iterable[Sequence[Point]]) -> set[str]:
+    """Return the ids of the items that stand in the place of the outlines.
 
-    At least half of such an item lies under the words. A small name between the letters of a large
-    one is another text. On a form, any overlap within the same field is enough.
+    At least half of such an item lies under them. A small name between the letters of a large
+    one is another text.
     """
-    words = list({word.polygon: word for word in words}.values())
     ids = list(items)
-    found, places = [shape(i.polygon) for i in items.values()], [shape(w.polygon) for w in words]
+    found, places = [shape(i.polygon) for i in items.values()], list(map(shape, outlines))
     shares: dict[str, float] = defaultdict(float)
     for i, j, area, _ in overlaps(found, places):
-        if words[j].field is not None:
-            shares[ids[i]] += words[j].field == items[ids[i]].field
-        elif _thickness(found[i]) > 0.4 * _thickness(places[j]):
+        if _thickness(found[i]) > 0.4 * _thickness(places[j]):
             shares[ids[i]] += area / found[i].area
     return {id for id, share in shares.items() if share >= 0.5}
 

@@ -1,6 +1,7 @@
 """Telling what kind of labels a file or folder holds."""
 
 import json
+import logging
 from pathlib import Path
 
 from kerasocr import images
@@ -10,12 +11,12 @@ from kerasocr.labels.page_alto import read_markup
 from kerasocr.labels.records import Label, LabelledPage
 from kerasocr.labels.table import read_table
 from kerasocr.text import Unit
-from kerasocr.utils.files import read_text, walk
+from kerasocr.utils.files import COLLECTION_DATABASE, read_text, walk
 
 _TABLES = ("labels.tsv", "labels.csv")  # in a folder; other tables there may be anything
 _ADVICE = {
     ".zip": "unpack it, and give the folder",
-    ".jsonl": "write the results with --format page, maptext or csv",
+    ".jsonl": "give its collection, or convert it with --format page, maptext or csv",
     ".html": "give the file that its Save button downloads",
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "save the sheet as CSV UTF-8"),
     **dict.fromkeys(images.SUFFIXES, "give the table or folder that holds its text"),
@@ -26,7 +27,9 @@ def read_source(path: Path, unit: Unit, encoding: str = "utf-8") -> list[Label |
     """Read the labelled crops and scenes of a file or folder. XML declares its own encoding."""
     suffix = path.suffix.lower()
     found: list[Label | LabelledPage]
-    if path.is_dir():
+    if (path / COLLECTION_DATABASE).is_file():
+        found = _read_collection(path, unit, encoding)
+    elif path.is_dir():
         found = _read_folder(path, unit, encoding)
     elif suffix in _ADVICE:
         raise InputError(f"{path}: is not a label file; {_ADVICE[suffix]}")
@@ -47,6 +50,22 @@ def read_source(path: Path, unit: Unit, encoding: str = "utf-8") -> list[Label |
 
 def _is_pair(path: Path) -> bool:
     return path.name.lower().endswith(gt_txt.SUFFIX)
+
+
+def _read_collection(folder: Path, unit: Unit, encoding: str) -> list[Label | LabelledPage]:
+    """A collection's checked items. If it has none, its result files may have been corrected."""
+    from kerasocr.collection.examples import checked_crops
+
+    if crops := list(checked_crops(folder)):
+        return [*crops]
+    if not any(
+        file.suffix == ".xml" or _is_pair(file) or file.name in _TABLES for file in walk(folder)
+    ):
+        raise InputError(f"{folder}: no item is checked yet; check some with `kerasocr review`")
+    logging.getLogger("kerasocr").warning(
+        f"{folder}: no item is checked, so its label files are taken as they are"
+    )
+    return _read_folder(folder, unit, encoding)
 
 
 def _read_folder(folder: Path, unit: Unit, encoding: str) -> list[Label | LabelledPage]:

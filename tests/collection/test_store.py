@@ -78,7 +78,7 @@ def test_a_correction_drops_what_was_derived_from_the_old_text(collection, add, 
 def test_a_typed_field_keeps_its_type_and_gets_a_new_value(collection, add, word, change):
     page = add(word("1,200", 0, 0, field="sum", kind="number", value="1200"))
     change(page, ["1,200"], [{"text": "7,200"}])
-    add(word("1200000", 2, 1, field="sum", kind="number", value="1200000"))
+    add(word("1200000", 2, 90, field="sum", kind="number", value="1200000"))
     assert [(i.text, i.kind, i.value) for i in collection.page(page).items] == [
         ("7,200", "number", "7200")
     ]
