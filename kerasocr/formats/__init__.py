@@ -62,7 +62,7 @@ def choose(path: str | Path, format: str | None = None) -> str:
     if format is not None:
         return _known(format)
     file = Path(Path(path).name.lower())
-    names = [name for name in FORMATS if file.name.endswith(FORMATS[name].suffix)]
+    names = [name for name in FORMATS if f".{file.name}".endswith(FORMATS[name].suffix)]
     if names:  # ".iiif.json" says more than ".json"
         return max(names, key=lambda name: len(FORMATS[name].suffix))
     names = [name for name in FORMATS if FORMATS[name].suffix.endswith(file.suffix)]

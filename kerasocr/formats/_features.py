@@ -46,7 +46,7 @@ class Feature(NamedTuple):
 
 
 def features(page: Page, per_label: bool | None) -> list[Feature]:
-    found = []
+    found: list[Feature] = []
     for group in page.groups:
         text = label(group)
         words = (Feature([item], item.text, text) for item in group)

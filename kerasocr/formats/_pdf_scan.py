@@ -2,13 +2,13 @@
 
 import io
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import islice, product
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from pikepdf import Name
-from PIL import Jpeg2KImagePlugin, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
+from PIL import Image, Jpeg2KImagePlugin, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
 from PIL.ExifTags import Base as Tag
 
 from kerasocr import images
@@ -18,7 +18,7 @@ from kerasocr.images.grid import Grid
 from kerasocr.images.pixels import Pixels, Scan, bands
 
 _SPACES = {"L": Name.DeviceGray, "RGB": Name.DeviceRGB, "CMYK": Name.DeviceCMYK}
-_HEADERS = {
+_HEADERS: dict[str, Callable[[BinaryIO], Image.Image]] = {
     "JPEG": JpegImagePlugin.JpegImageFile,
     "JPEG2000": Jpeg2KImagePlugin.Jpeg2KImageFile,
     "PNG": PngImagePlugin.PngImageFile,

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from importlib.resources import files
 from statistics import fmean
+from typing import Any
 
 import pikepdf
 from pikepdf import Dictionary, Name
@@ -23,6 +24,7 @@ _CMAP = """/CIDInit /ProcSet findresource begin 12 dict begin begincmap
 {}
 endcmap CMapName currentdict /CMap defineresource pop end end"""
 _CMAP_BLOCK = 100  # the most entries that one block of a CMap may have
+_MIN_SPACE = 0.25  # font sizes; Poppler joins words that stand closer
 _INVISIBLE = 3  # the text rendering mode
 _SHOWING = {"Tj", "TJ", "'", '"'}
 
@@ -76,14 +78,13 @@ def _runs(line: list[Item], ahead: complex) -> Iterator[tuple[str, float, float]
     PDFium sorts successive runs that start at one height from left to right. So a line that
     is upside down is a single run, and a space at its foot parts a column from the next one.
     """
-    previous = None
-    for words in [line] if cmath.isclose(ahead, -1) else [[item] for item in line]:
-        middle = _lines.path(words, 0.5)
-        start, end = (middle[0] / ahead).real, (middle[-1] / ahead).real
-        if previous is not None:
-            yield " ", previous, start
-        yield " ".join(printable(item.text) for item in words), start, end
-        previous = end
+    runs = [line] if cmath.isclose(ahead, -1) else [[item] for item in line]
+    starts, ends = ([(_lines.path(run, 0.5)[i] / ahead).real for run in runs] for i in (0, -1))
+    for run, start, end, following in zip(runs, starts, ends, [*starts[1:], math.inf], strict=True):
+        end = min(end, following - _MIN_SPACE * _lines.height(line))
+        yield " ".join(printable(item.text) for item in run), start, end
+        if following < math.inf:
+            yield " ", end, following
     if line[0].vertical:
         yield " ", end, end + 1
 
@@ -129,7 +130,8 @@ def remove_invisible(document: pikepdf.Pdf, page: pikepdf.Page) -> None:
     """Remove the text of an earlier OCR, which a search would find beside the new text."""
     if (content := _without_invisible(page)) is not None:
         page.Contents = document.make_stream(content)
-    waiting, seen = [page.obj], set()
+    waiting: list[Any] = [page.obj]
+    seen = set()
     while waiting:
         for form in waiting.pop().get("/Resources", {}).get("/XObject", {}).values():
             is_form = isinstance(form, pikepdf.Stream) and form.get("/Subtype") == "/Form"
@@ -143,7 +145,8 @@ def remove_invisible(document: pikepdf.Pdf, page: pikepdf.Page) -> None:
 def _without_invisible(owner: pikepdf.Page | pikepdf.Object) -> bytes | None:
     """Return the content without its wholly invisible text objects, or None if it has none."""
     instructions = pikepdf.parse_content_stream(owner)
-    modes, shown, dropped = [0], {}, set[int]()
+    modes, dropped = [0], set[int]()
+    shown: dict[int, int] = {}  # the mode of each instruction that shows text in this object
     for index, instruction in enumerate(instructions):
         match str(instruction.operator):
             case "q":

@@ -1,5 +1,6 @@
 """A page's picture, for the formats that show it."""
 
+import math
 from collections.abc import Callable
 from typing import cast
 
@@ -26,21 +27,23 @@ def source_of(page: Page) -> images.Source:
     return cast(images.Source, page.source)
 
 
-def require_size(page: Page, size: tuple[int, ...]) -> None:
+def require_shape(page: Page, size: tuple[int, ...]) -> None:
     """Refuse a scan that was replaced after reading, on which the text would be misplaced."""
-    if size != (page.width, page.height):
-        raise InputError(f"{page.image}: its size has changed since it was read; read it again")
+    if not math.isclose(size[0] / size[1], page.width / page.height, rel_tol=0.01):
+        raise InputError(f"{page.image}: its shape has changed since it was read; read it again")
 
 
 def reload(page: Page) -> Pixels:
     """Load the page's image in OpenCV's BGR order, or in grey if it is very large."""
     source, size = source_of(page), page.width * page.height
     if size > _COLOUR_PIXELS:
-        pixels = images.load(source, page.number, max_pixels=size)
+        pixels = images.load(source, page.number, max(size, images.MAX_PIXELS))
     else:
         pixels = cv2.cvtColor(images.load(source, page.number, mode="RGB"), cv2.COLOR_RGB2BGR)
-    require_size(page, pixels.shape[1::-1])
-    return pixels
+    if pixels.shape[:2] == (page.height, page.width):
+        return pixels
+    require_shape(page, pixels.shape[1::-1])  # another version may render a PDF at another scale
+    return cv2.resize(pixels, (page.width, page.height), interpolation=cv2.INTER_AREA)
 
 
 def cropper(page: Page, pixels: Pixels) -> Callable[[Item], Pixels | None]:

@@ -14,11 +14,6 @@ def check(page: Page, crs: str | None, per_label: bool | None) -> None:
     locate(page, crs)
 
 
-def place(page: Page, crs: str | None) -> Page:
-    locate(page, crs)
-    return page
-
-
 def render(pages: Iterable[Page], crs: str | None, per_label: bool | None) -> Iterator[str]:
     records = _records(pages, crs, per_label)
     return json_array(records, '{"type": "FeatureCollection", "features": ', "}")

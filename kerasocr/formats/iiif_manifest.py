@@ -97,7 +97,7 @@ def _title(page: Page) -> str:
 
 def _credits(original: Json) -> Json:
     """Return the terms under which the owner of the images offers them, in version 3's words."""
-    credits = {
+    credits: Json = {
         key: original[key] for key in ("requiredStatement", "rights", "provider") if key in original
     }
     terms = [*as_list(original.get("attribution")), *map(id_of, as_list(original.get("license")))]

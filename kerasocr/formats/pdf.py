@@ -45,9 +45,11 @@ def render(pages: Iterable[Page]) -> Iterator[bytes]:
 
 
 def check(page: Page) -> None:
+    """Refuse a page whose scan is gone."""
     source = _scan.source_of(page)
-    if images.count_pages(source) < page.number:
-        raise InputError(f"{page.image}: has no page {page.number}")
+    if images.is_file(source):
+        with images.naming(source), images.open_file(source) as file:
+            headers.kind(file)
 
 
 def is_own(path: Path) -> bool:
@@ -94,13 +96,14 @@ def _open_pdf(source: images.Source, stack: ExitStack) -> pikepdf.Pdf | None:
 def _add_scan(document: pikepdf.Pdf, page: Page) -> None:
     limit = max(images.MAX_PIXELS, page.width * page.height)
     picture = _pdf_scan.picture(_scan.source_of(page), page.number, limit)
-    _scan.require_size(page, picture.grid.upright_size)
+    _scan.require_shape(page, picture.grid.upright_size)
+    size = picture.grid.upright_size
     sheet = document.add_blank_page()
-    sheet.MediaBox = [0, 0, *_page_size(page, picture)]
+    sheet.MediaBox = [0, 0, *_page_size(picture)]
     # The stored pixels may be turned or mirrored, as the file's orientation tag says.
     origin, right, down = picture.grid.stored(np.array([(0, 0), (1, 0), (0, 1)], float))
     to_stored = Matrix(*(right - origin), *(down - origin), *origin)
-    operators = [b"q", _transform(to_stored.inverse() @ _from_pixels(sheet, page))]
+    operators = [b"q", _transform(to_stored.inverse() @ _from_pixels(sheet, *size))]
     spaces = _profile_spaces(document, picture.profile)
     for number, (data, entries, width, height, left, top) in enumerate(picture.pieces):
         image = document.make_stream(
@@ -114,11 +117,10 @@ def _add_scan(document: pikepdf.Pdf, page: Page) -> None:
     sheet.Contents = document.make_stream(b"\n".join([*operators, b"Q"]))
 
 
-def _page_size(page: Page, picture: Picture) -> list[float]:
+def _page_size(picture: Picture) -> list[float]:
     """Return the size of the paper in points, by the scan's resolution."""
-    across, down = picture.grid.stretch
     dpi = picture.dpi if _USUAL_DPI[0] <= picture.dpi <= _USUAL_DPI[1] else _DEFAULT_DPI
-    size = np.array([page.width * across, page.height * down]) * 72 / dpi
+    size = np.multiply(picture.grid.upright_size, picture.grid.stretch) * 72 / dpi
     return list((size * min(1, _MAX_SIDE / size.max())).round(4).tolist())
 
 
@@ -141,15 +143,16 @@ def _add_text(
     text = layer.content(page, name).encode()
     # It goes first, since the page's own content may leave any transformation in force.
     sheet.contents_add(
-        b"q %b\n%b\nQ\n" % (_transform(_from_pixels(sheet, page)), text), prepend=True
+        b"q %b\n%b\nQ\n" % (_transform(_from_pixels(sheet, page.width, page.height)), text),
+        prepend=True,
     )
 
 
-def _from_pixels(sheet: pikepdf.Page, page: Page) -> Matrix:
+def _from_pixels(sheet: pikepdf.Page, width: int, height: int) -> Matrix:
     """Return the transformation from a page's pixels to the part of the sheet that is shown."""
     shown = pikepdf.Rectangle(sheet.cropbox) & pikepdf.Rectangle(sheet.mediabox)
     turn = Matrix().rotated(int(sheet.obj.get(Name.Rotate, 0)))
-    centred = Matrix(1 / page.width, 0, 0, -1 / page.height, -0.5, 0.5)
+    centred = Matrix(1 / width, 0, 0, -1 / height, -0.5, 0.5)
     middle = (shown.llx + shown.urx) / 2, (shown.lly + shown.ury) / 2
     return centred @ turn @ Matrix(shown.width, 0, 0, shown.height, *middle)
 

@@ -110,7 +110,8 @@ class Tiles:
     @property
     def corners(self) -> list[tuple[int, int]]:
         """The left and top of each tile, row by row."""
-        columns, rows = (range(0, self.grid[axis], self.tile[axis]) for axis in (0, 1))
+        width, height = self._scaled(self.size)
+        columns, rows = range(0, width, self.tile[0]), range(0, height, self.tile[1])
         if len(rows) * len(columns) > _MAX_TILES:
             raise InputError(f"its image has more than the limit of {_MAX_TILES:,} tiles")
         return [(x, y) for y in rows for x in columns]

@@ -6,7 +6,6 @@ import re
 import tempfile
 import threading
 import time
-import zlib
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import IO, TYPE_CHECKING, BinaryIO, TypeGuard
 from urllib.parse import unquote, urlsplit
 
 from kerasocr.errors import InputError
+from kerasocr.utils.files import checksum
 
 if TYPE_CHECKING:
     import requests
@@ -67,7 +67,7 @@ def stamp(url: str) -> int:
     _sources.pop(url, None)
     try:
         with open_source(url) as file:
-            return zlib.crc32(hashlib.file_digest(file, "sha256").digest())  # type: ignore[arg-type]
+            return checksum(Path(file.name))
     except InputError as error:
         raise InputError(f"{url}: {error}") from None
 

@@ -105,6 +105,8 @@ def test_poppler_finds_words_at_any_angle(degrees, written):
 @pytest.mark.parametrize("extract", [pdfium_text, pytest.param(poppler_text, marks=needs_poppler)])
 def test_curves_columns_and_rare_characters(extract, written):
     assert extract(written("pdf", blank(label(20, bulge=25)))).split() == ["Terre", "Haute"]
+    touching = word("The", 100 + 50j, 0, 40), word("Needles", 138 + 50j, 0, 90)
+    assert extract(written("pdf", blank(touching))).split() == ["The", "Needles"]
     texts = ["拝啓、𠮷田様", "お元気ですか", "(Île)\\"]
     columns = [
         word(t, 500 - 40 * n + 50j, 268, group=n, vertical=True) for n, t in enumerate(texts)
@@ -232,7 +234,7 @@ def test_a_scan_is_never_replaced_but_an_earlier_result_is(sheet, tmp_path):
 
 def test_a_scan_that_is_gone_or_has_changed(sheet, written):
     PICTURE.save(sheet.source)
-    with pytest.raises(InputError, match="size has changed"):
+    with pytest.raises(InputError, match="shape has changed"):
         written("pdf", sheet)
     sheet.source.unlink()
     with pytest.raises(InputError, match=r"sheet\.png: No such file"):

@@ -20,6 +20,7 @@ def test_every_format_takes_any_page(format, sheet, awkward, tmp_path):
 
 def test_the_extension_or_the_name_chooses():
     assert formats.choose("OUT.PNG") == "overlay"
+    assert formats.choose("manifest.json") == "manifest"
     assert formats.choose("out.txt", "csv") == "csv"
     with pytest.raises(InputError, match=r"--format alto\|page$"):
         formats.choose("out.xml")
