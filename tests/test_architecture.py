@@ -33,10 +33,8 @@ LAYERS = [
     {"__main__"},
 ]
 RANKS = {part: rank for rank, layer in enumerate(LAYERS) for part in layer}
-UPWARD = {
-    ("results", "formats"),
-    ("export", "training"),
-}  # `Page.save` imports the formats when it is called
+# On call, `Page.save` imports the formats, and `read_source` a collection's checked items.
+UPWARD = {("results", "formats"), ("labels", "collection")}
 
 # The frameworks that a part may import when it loads, and those that must wait for a call.
 BACKENDS = {"tensorflow", "jax", "onnxruntime"}

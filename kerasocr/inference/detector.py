@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -55,13 +56,21 @@ class Detector:
         height, width = (math.ceil(side / channels.STRIDE) for side in image.shape)
         values = np.empty((height, width, channels.COUNT), np.int8)
 
+        def run(tile: Grey) -> Output:
+            return _as_int8(self.network(tile))
+
+        @lru_cache(4)  # blank margins, as round a small scan on a PDF page, all give one answer
+        def blank(shape: tuple[int, int], grey: float) -> Output:
+            output = run(np.full(shape, grey, np.uint8))
+            return Output(output.values.copy(), output.scale, output.zero)
+
         def fill(cuts: tuple[_Cut, _Cut]) -> tuple[float, int]:
             down, across = cuts
             tile = image[down.seen, across.seen]
             below, right = (-side % (self.side or self.grain) for side in tile.shape)
-            output = _as_int8(
-                self.network(cv2.copyMakeBorder(tile, 0, below, 0, right, cv2.BORDER_REPLICATE))
-            )
+            tile = cv2.copyMakeBorder(tile, 0, below, 0, right, cv2.BORDER_REPLICATE)
+            darkest, lightest, *_ = cv2.minMaxLoc(tile)
+            output = blank(tile.shape, darkest) if darkest == lightest else run(tile)
             values[down.cells, across.cells] = output.values[down.kept, across.kept]
             return output.scale, output.zero
 
