@@ -1,77 +1,51 @@
-"""One HTML file that shows the scans and their text, with zoom, search and correction."""
+"""One HTML file that shows the scans and their text offline, with zoom, search and correction."""
 
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
-from importlib.resources import files
 
 import cv2
 
 from kerasocr.formats import _scan
-from kerasocr.formats._values import printable, probability, to_json, vertices
-from kerasocr.images.pixels import Pixels
-from kerasocr.results import Item, Page
+from kerasocr.formats._front_end import Record, data_element, document, page_record, shown_item
+from kerasocr.formats._pyramid import bands_of, pyramid, top_level
+from kerasocr.formats._values import printable
+from kerasocr.labels.edits import fingerprint, identify
+from kerasocr.results import Page
 
-_TILE = 1024  # pixels a side
+_QUALITY = 75  # of the JPEG tiles, which make up most of the file
 
 
-def render(pages: Iterable[Page]) -> Iterator[str]:
-    viewer, correcting = (
-        files(__package__).joinpath(name).read_text("utf-8")
-        for name in ("viewer.html", "correcting.html")
-    )
-    head, tail = viewer.replace("<!-- correcting -->\n", correcting).split("<!-- pages -->\n")
+def render(
+    pages: Iterable[Page], title: str | None = None, introduction: str | None = None
+) -> Iterator[str]:
+    """`introduction` is plain text that greets the reader. A blank line starts a new paragraph."""
+    head, tail = document("offline", {"title": title or "", "introduction": introduction})
     yield head
     for page in pages:
-        data = to_json(_page(page)).replace("<", "\\u003c")  # so that no text can end the element
-        yield f'<script type="application/json">{data}</script>\n'
+        yield data_element("page", _page(page))
     yield tail
 
 
-def _page(page: Page) -> dict[str, object]:
-    pixels = _scan.reload(page)
-    crop = _scan.cropper(page, pixels)
+def _page(page: Page) -> Record:
+    pixels, items = _scan.reload(page), identify(page.items)
+    levels = range(top_level(*pixels.shape[:2]) + 1)
+    tiles = {
+        ",".join(map(str, address)): b64encode(jpeg).decode()
+        for address, jpeg in pyramid(bands_of(pixels), levels, _QUALITY)
+    }
+    crop, crops = _scan.cropper(page, pixels), {}
+    for id, item in items.items():
+        if (picture := crop(item)) is not None:  # kept without loss, since it may be trained on
+            crops[id] = b64encode(cv2.imencode(".png", picture)[1]).decode()
+    name = printable(page.image or "image")
     return {
-        "name": printable(page.image or "image"),
-        "number": page.number,
-        "width": page.width,
-        "height": page.height,
-        "labels": [[_item(item, crop(item)) for item in group] for group in page.groups],
-        "tile": _TILE,
-        "levels": list(_pyramid(pixels)),
+        **page_record(page),
+        "name": name,
+        # The browser keeps edits under this key, so they outlive a new reading of the same scan.
+        "key": sha256(f"{name} {page.number} {tiles[f'{levels[-1]},0,0']}".encode()).hexdigest(),
+        "reading": fingerprint(items),
+        "items": [shown_item(id, item) for id, item in items.items()],
+        "crops": crops,
+        "tiles": tiles,
     }
-
-
-def _item(item: Item, crop: Pixels | None) -> dict[str, object]:
-    record: dict[str, object] = {
-        "text": printable(item.text),
-        "confidence": probability(item.confidence),
-        "sure": bool(item.confidence >= _scan.SURE),
-        "polygon": vertices(item),
-        "vertical": item.vertical,
-    }
-    if crop is not None:  # lossless, as it may be trained on
-        png = cv2.imencode(".png", crop)[1].tobytes()
-        record["crop"] = b64encode(png).decode()
-        # The browser keeps corrections under this, so they outlive the file's name and place.
-        record["id"] = sha256(png + to_json(record["polygon"]).encode()).hexdigest()[:20]
-    return record
-
-
-def _pyramid(pixels: Pixels) -> Iterator[dict[str, object]]:
-    """Yield the picture at full size, half size and so on, until it fits one tile."""
-    while True:
-        height, width = pixels.shape[:2]
-        tiles = [
-            [_jpeg(pixels[y : y + _TILE, x : x + _TILE]) for x in range(0, width, _TILE)]
-            for y in range(0, height, _TILE)
-        ]
-        yield {"width": width, "height": height, "tiles": tiles}
-        if max(width, height) <= _TILE:
-            return
-        # Bilinear halving averages four pixels, and unlike INTER_AREA is fast for odd sizes.
-        pixels = cv2.resize(pixels, ((width + 1) // 2, (height + 1) // 2))
-
-
-def _jpeg(pixels: Pixels) -> str:
-    return b64encode(cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 75])[1]).decode()

@@ -15,7 +15,7 @@ from kerasocr.results import Item, Page
 Colour = tuple[int, int, int]  # BGR
 
 _BLUE, _RED = (178, 94, 0), (0, 50, 213)
-_FONT = Path(__file__).parent / "font" / "Mplus1-Regular.woff2"
+_FONT = Path(__file__).parent / "assets" / "font" / "Mplus1-Regular.woff2"
 _SIZES = (12, 16, 24, 32, 48, 64)  # pixels; few, since each loads the font again
 
 

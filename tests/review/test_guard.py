@@ -1,32 +1,31 @@
 import pytest
+from starlette.applications import Starlette
 from starlette.responses import PlainTextResponse
-from starlette.testclient import TestClient
+from starlette.routing import Route
 
 from kerasocr import InputError
-from kerasocr.review.guard import Guard, listen
+from kerasocr.review.guard import listen
 
 
-@pytest.mark.parametrize(
-    ("path", "headers", "status"),
-    [
+def test_only_the_apps_own_pages_are_answered(run_app):
+    app = run_app(Starlette(routes=[Route("/{path:path}", PlainTextResponse("the text"))]))
+    link = {"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"}
+    for path, headers, status in [
         ("/", {}, 200),
         ("/", {"host": "localhost:9000", "origin": "http://localhost:9000"}, 200),
-        ("/api", {"origin": "http://127.0.0.1:8000", "sec-fetch-site": "same-origin"}, 200),
-        ("/", {"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"}, 200),
-        ("/api", {"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"}, 403),
+        ("/api", {"origin": app.url, "sec-fetch-site": "same-origin"}, 200),
+        ("/", link, 200),
+        ("/api", link, 403),
         ("/", {"sec-fetch-site": "same-site", "sec-fetch-dest": "image"}, 403),
         ("/", {"host": "other.example"}, 403),
         ("/", {"host": "localhost.other.example"}, 403),
         ("/", {"origin": "http://other.example"}, 403),
-        ("/", {"origin": "http://127.0.0.1:8001"}, 403),
+        ("/", {"origin": f"http://127.0.0.1:{app.port + 1}"}, 403),
         ("/", {"origin": "null"}, 403),
-    ],
-)
-def test_only_the_apps_own_pages_are_answered(path, headers, status):
-    client = TestClient(Guard(PlainTextResponse("the text")), "http://127.0.0.1:8000")
-    response = client.get(path, headers=headers)
-    assert (response.status_code, response.text == "the text") == (status, status == 200)
-    assert response.headers["x-frame-options"] == "DENY"
+    ]:
+        response = app.request(path, headers=headers)
+        assert (response.status, response.body == b"the text") == (status, status == 200), headers
+        assert response.headers["x-frame-options"] == "DENY"
 
 
 def test_it_listens_on_loopback_and_names_a_port_that_is_taken():

@@ -1,0 +1,52 @@
+// Applying edits to a page's reading. kerasocr/labels/edits.py does the same for a collection.
+
+import { coveredShare, thickness } from "geometry";
+import { isField, labelsOf } from "items";
+
+function isCovered(item, words) {
+  if (isField(item)) return words.some(word => (word.field ?? item.field) === item.field && coveredShare(item.polygon, word.polygon) > 0.5);
+  const places = new Map(words.map(word => [String(word.polygon), word.polygon]));
+  return [...places.values()].filter(polygon => thickness(item.polygon) > 0.4 * thickness(polygon))
+    .reduce((sum, polygon) => sum + coveredShare(item.polygon, polygon), 0) >= 0.5;
+}
+
+/** The items that an edit replaces. One that was made on another reading is matched by place. */
+function replacedBy(edit, items, page) {
+  const ids = new Set([...edit.before, ...edit.after].map(word => word.id));
+  const lost = edit.before.filter(word => !items.some(item => item.id === word.id));
+  const places = edit.reading === page.reading ? lost : [...lost, ...edit.after];
+  return items.filter(item => ids.has(item.id) || (places.length && !item.isEdited && isCovered(item, places)));
+}
+
+function updated(old, { id, text, polygon, checked = true, confidence, vertical }) {
+  const changed = text === old.text ? {} : { value: undefined, place: undefined };
+  return {
+    ...old, ...changed, id, text, polygon, checked, isEdited: true,
+    confidence: confidence ?? old.confidence, vertical: vertical ?? old.vertical,
+  };
+}
+
+function linked(items, ids, group) {
+  const members = ids.flatMap(id => items.find(item => item.id === id) ?? []);
+  const first = items.find(item => members.includes(item));
+  return items.flatMap(item => {
+    if (item === first) return members.map(member => ({ ...member, group }));
+    return members.includes(item) ? [] : item;
+  });
+}
+
+function applied(items, edit, page) {
+  const replaced = replacedBy(edit, items, page), inserted = new Map();
+  let anchor = replaced[0] ?? items.find(item => item.id === edit.follows);
+  for (const word of edit.after) {
+    anchor = replaced.find(item => item.id === word.id) ?? anchor;
+    const old = replaced.length ? anchor : { confidence: 1, group: edit.id };
+    inserted.set(anchor, [...inserted.get(anchor) ?? [], updated(old, word)]);
+  }
+  let result = items.flatMap(item => [...(replaced.includes(item) ? [] : [item]), ...inserted.get(item) ?? []]);
+  result.push(...inserted.get(undefined) ?? []);
+  edit.labels?.forEach((ids, i) => { result = linked(result, ids, `${edit.id} ${i}`); });
+  return labelsOf(result).flat();
+}
+
+export const replay = (items, edits, page) => edits.reduce((result, edit) => applied(result, edit, page), items);
