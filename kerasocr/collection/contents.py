@@ -64,13 +64,9 @@ def store(connection: sqlite3.Connection, page: int, unit: Unit, items: Items) -
         for id, (name, item) in enumerate(items.items(), first)
     ]
     _update(connection, page, "items", "id, name, confidence, checked, field, record", rows)
-    passages = index.passages(list(items.values()), unit)
-    rows_of_passages = [(id, *passage) for id, passage in enumerate(passages, first)]
-    old, new = _update(connection, page, "passages", "id, positions, words", rows_of_passages)
-    connection.executemany(
-        "INSERT INTO trigrams (trigrams, rowid, text) VALUES ('delete', ?, ?)", _indexed(old)
-    )
-    connection.executemany("INSERT INTO trigrams (rowid, text) VALUES (?, ?)", _indexed(new))
+    found = index.passages(list(items.values()), unit)
+    passages = [(id, *passage) for id, passage in enumerate(found, first)]
+    _index(connection, *_update(connection, page, "passages", "id, positions, words", passages))
     connection.execute(
         "UPDATE pages SET items = ?, checked = ? WHERE id = ?",
         (len(items), sum(item.checked for item in items.values()), page),
@@ -90,5 +86,19 @@ def _update(
     return old, new
 
 
-def _indexed(passages: list[Row]) -> list[tuple[int, str]]:
-    return [(id, index.indexed(words)) for id, _, words in passages]
+def _index(connection: sqlite3.Connection, old: list[Row], new: list[Row]) -> None:
+    """Update the indexes after passages were replaced. Triggers would be several times slower."""
+    connection.executemany(
+        "INSERT INTO passages_index (passages_index, rowid, words) VALUES ('delete', ?, ?)",
+        [(id, words) for id, _, words in old],
+    )
+    connection.executemany(
+        "INSERT INTO passages_index (rowid, words) VALUES (?, ?)",
+        [(id, words) for id, _, words in new],
+    )
+    vocabulary = sorted({word for *_, words in new for word in words.split()})
+    added = connection.execute(
+        "INSERT OR IGNORE INTO vocabulary (word) SELECT value FROM json_each(?) RETURNING id, word",
+        [_to_json(vocabulary)],
+    ).fetchall()
+    connection.executemany("INSERT INTO vocabulary_index (rowid, word) VALUES (?, ?)", added)

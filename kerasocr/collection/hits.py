@@ -41,7 +41,13 @@ def write(
     GeoJSON and HTML need the scans. If one is missing or at fault, `fail` gets the error. Its hits
     are then left out of GeoJSON, and have no crop in HTML.
     """
-    render = {"text": _text, "jsonl": _jsonl, "csv": _csv, "geojson": _geojson, "html": _html}
+    render: dict[str, Callable[..., Iterator[str]]] = {
+        "text": _text,
+        "jsonl": _jsonl,
+        "csv": _csv,
+        "geojson": _geojson,
+        "html": _html,
+    }
     for piece in render[format](hits, crs, fail or (lambda error: None)):
         stream.write(piece.encode(errors="backslashreplace"))
     stream.flush()

@@ -1,13 +1,12 @@
 """The search index: which items of a page may be read as a phrase, and how they are spelt.
 
 A passage is a run of items that follow each other on the page, whether or not they are linked.
-The index has the trigrams of each passage, and finds those that may hold a query.
 """
 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -42,6 +41,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.casefold().translate(_SAME_LETTERS))
 
 
+def is_ideographic(character: str) -> bool:
+    """Whether a character is a word of its own in the index, as kanji and kana are."""
+    return character >= "\u3000"
+
+
 def passages(items: Sequence[Item], unit: Unit) -> Iterator[tuple[str, str]]:
     """Yield the positions of each passage's items, and their words with a tab after each item."""
     spelt = {n: " ".join(found) for n, item in enumerate(items) if (found := words(item.text))}
@@ -49,55 +53,6 @@ def passages(items: Sequence[Item], unit: Unit) -> Iterator[tuple[str, str]]:
     for run in _runs([items[n] for n in positions], unit):
         members = [positions[i] for i in run]
         yield " ".join(map(str, members)), "\t".join([spelt[n] for n in members])
-
-
-def indexed(passage: str) -> str:
-    """The text whose trigrams are stored for a passage.
-
-    It has the words with marks between them, so that even a word of one letter makes a trigram.
-    It also has them run together, so that a query finds a word that was read in pieces.
-
-    >>> indexed("terre\\thaute")
-    '||terre||haute||terrehaute||'
-    """
-    parts = passage.split()
-    return _marked([*parts, "".join(parts)] if len(parts) > 1 else parts)
-
-
-def allowed_errors(query: Sequence[str]) -> int:
-    """How many letters of a query's words may be wrong, missing or extra. Numbers must be exact."""
-    text = "".join(query)
-    return 0 if len(text) < 4 or text.isdigit() else 1 if len(text) < 12 else 2
-
-
-def expressions(query: Sequence[str]) -> Iterator[tuple[str, int]]:
-    """Yield FTS5 expressions that find ever looser matches, each with the errors that it allows."""
-    text, errors = "".join(query), allowed_errors(query)
-    yield f'"{_marked(query)}" OR "{_marked([text])}"', 0
-    if len(text) >= 3:
-        yield f'"{text}"', 0
-    if errors == 2:  # two errors leave two of four quarters whole
-        cuts = [len(text) * n // 4 for n in range(5)]
-        pairs = combinations([text[start:end] for start, end in pairwise(cuts)], 2)
-        yield " OR ".join(f'("{first}" AND "{second}")' for first, second in pairs), 2
-    elif errors == 1:
-        # In a short query, the marks round its words make up for the lack of whole trigrams.
-        forms = [text] if len(text) >= 8 else dict.fromkeys([_marked(query), _marked([text])])
-        yield " OR ".join(term for form in forms for term in _with_one_error(form)), 1
-
-
-def _with_one_error(text: str) -> Iterator[str]:
-    """For each letter, the expression that finds the text on both sides of it."""
-    for i, letter in enumerate(text):
-        if letter != "|":
-            before = text[:i] if text[:i].count("|") < 3 else text[:i].rstrip("|")
-            after = text[i + 1 :] if text[i + 1 :].count("|") < 3 else text[i + 1 :].lstrip("|")
-            sides = " ".join(f'"{side}"' for side in (before, after) if len(side) >= 3)
-            yield f"NEAR({sides}, 10)"
-
-
-def _marked(parts: Sequence[str]) -> str:
-    return f"||{'||'.join(parts)}||"
 
 
 def _runs(items: Sequence[Item], unit: Unit) -> list[list[int]]:

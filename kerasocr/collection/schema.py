@@ -73,8 +73,15 @@ CREATE TABLE result_files (
 
 -- Runs of items that may be read as one phrase, and their index. See index.py.
 CREATE TABLE passages (id INTEGER PRIMARY KEY, positions TEXT NOT NULL, words TEXT NOT NULL);
-CREATE VIRTUAL TABLE trigrams USING fts5 (
-    text, content = '', columnsize = 0, tokenize = 'trigram case_sensitive 1'
+CREATE VIRTUAL TABLE passages_index USING fts5 (
+    words, content = passages, content_rowid = id, columnsize = 0, tokenize = ascii
+);
+
+-- Every word that a passage has ever had, and its index.
+CREATE TABLE vocabulary (id INTEGER PRIMARY KEY, word TEXT NOT NULL UNIQUE);
+CREATE VIRTUAL TABLE vocabulary_index USING fts5 (
+    word, content = vocabulary, content_rowid = id, columnsize = 0,
+    tokenize = 'trigram case_sensitive 1'
 );
 """
 

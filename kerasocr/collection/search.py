@@ -10,6 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from kerasocr.collection import index
 from kerasocr.collection.database import Database
+from kerasocr.collection.query import expressions
 from kerasocr.collection.schema import PAGE_BITS, rows_of
 from kerasocr.errors import InputError
 
@@ -31,7 +32,7 @@ def find(database: Database, query: str, limit: int | None, page: int | None) ->
     if len(text := "".join(words)) > MAX_QUERY:
         raise InputError(f"the query is longer than {MAX_QUERY} letters")
     found: list[Match] = []
-    for expression, errors in index.expressions(words) if words else ():
+    for expression, errors in expressions(database, words) if words else ():
         for rows in _candidates(database, expression, page):
             for id, positions, passage in rows:
                 for score, first, last, exact in _matches(text, passage, errors):
@@ -65,9 +66,10 @@ def _candidates(
     size = _BATCH
     while True:
         rows = database.rows(
-            "SELECT id, positions, words FROM trigrams JOIN passages ON id = trigrams.rowid "
-            "WHERE trigrams MATCH ? AND trigrams.rowid BETWEEN ? AND ? "
-            "ORDER BY trigrams.rowid LIMIT ?",
+            "SELECT id, positions, passages.words FROM passages_index AS found "
+            "JOIN passages ON id = found.rowid "
+            "WHERE passages_index MATCH ? AND found.rowid BETWEEN ? AND ? "
+            "ORDER BY found.rowid LIMIT ?",
             *(expression, first, last, size),
         )
         yield rows
@@ -85,10 +87,8 @@ def _matches(query: str, passage: str, errors: int) -> Iterator[tuple[float, int
     for start, end in _spans(query, text, errors):
         distance = Levenshtein.distance(query, text[start:end], score_cutoff=errors)
         inside = (start not in breaks) + (end not in breaks)
-        # A short query would match by chance in too many places: with an error inside any word,
-        # or as the end of one word and the start of the next.
-        by_chance = inside and len(query) < 8 and (distance or breaks & {*range(start + 1, end)})
-        if distance <= errors and not by_chance and (len(query) > 2 or not inside):
+        # With an error or with few letters, a query would match inside too many words by chance.
+        if distance <= errors and not (inside and (distance or len(query) < 3)):
             rated.append((1 - distance / len(query) - inside * _PART_OF_WORD, start, end))
     used: set[int] = set()
     for score, start, end in sorted(rated, key=lambda r: (-r[0], r[2] - r[1])):

@@ -27,6 +27,14 @@ def found(collection):
         ("Logansport", "Logans Port"),
         ("INDIANAPOLT8", "Indianapolis"),
         ("1874", "１８７４"),
+        ("IN DIANA POLIS", "Indianapolis"),
+        ("O H I O", "Ohio"),
+        ("LOGAN SPQRT", "Logansport"),
+        ("Sl. Paul", "St. Paul"),
+        ("Terre Haute", "terre hau"),
+        ("TerreHaute", "Terre Houte"),
+        ("Москва", "Масква"),
+        ("3丁目12番", "丁目12"),
     ],
 )
 def test_what_is_ignored(add, word, found, text, query):
