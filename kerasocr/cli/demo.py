@@ -1,16 +1,16 @@
-"""Generate a map sheet and a handwritten page, read them, and write a viewer of the results."""
+"""Draw a map and a handwritten letter, read them, and write a page that shows the results."""
 
 import argparse
-from itertools import cycle, islice
 from pathlib import Path
 
 from kerasocr.utils.native_logs import without_native_messages
 
-_SIZE = 1024
 _SEED = 1
-_LETTER = (
-    "先日は古い地図を見せていただき、ありがとうございました。川の流れも町の名前も今とは違っていて、"
-    "時間を忘れて見入ってしまいました。来月の15日に、図書館で小さな展示会を開く予定です。"
+_TITLE = "Demo: reading a map and a handwritten letter"
+_INTRODUCTION = (
+    "kerasocr drew a map of the Isle of Wight and wrote a letter. It then read both from the "
+    "pictures alone.\n\n"
+    "Real scans are harder than these. To try your own, run: kerasocr read scan.jpg -o scan.html"
 )
 
 
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         type=Path,
         default=Path("demo.html"),
-        help="default: demo.html",
+        help="the page to write (default: demo.html)",
     )
 
 
@@ -31,28 +31,20 @@ def run(args: argparse.Namespace) -> int:
     import numpy as np
 
     from kerasocr import Reader, formats
-    from kerasocr.data_gen.handwriting.pages import WHOLE_PAGE, HandwrittenPages
-    from kerasocr.data_gen.maps.sheets import WHOLE_SHEET, MapSheets
-    from kerasocr.data_gen.samples import SceneGenerator
+    from kerasocr.data_gen import demo
+    from kerasocr.data_gen.rng import Rng
 
-    letter = cycle(_LETTER)
-    generators: dict[str, SceneGenerator] = {
-        "maps": MapSheets(size=_SIZE, style=WHOLE_SHEET),
-        "handwriting": HandwrittenPages(
-            size=_SIZE, style=WHOLE_PAGE, text=lambda _, length: "".join(islice(letter, length))
-        ),
-    }
     pages = []
-    for model, generator in generators.items():
+    for name, model, draw in (
+        ("Map of the Isle of Wight", "maps", demo.map_sheet),
+        ("Letter in Japanese", "handwriting", demo.letter),
+    ):
         with without_native_messages():
             reader = Reader(model)
-        page = reader.read(generator(np.random.default_rng(_SEED)).image)
-        pages.append(replace(page, image=f"generated {model}"))
-        print(
-            f"{model}: read {len(page.items)} {page.unit}s, such as",
-            *page.text.split("\n")[:4],
-            sep="\n  ",
-        )
-    formats.save(pages, args.output, "html")
+        page = reader.read(draw(Rng(np.random.default_rng(_SEED))))
+        pages.append(replace(page, image=name))
+        heading = f"{name}: read {len(page.items)} {page.unit}s, such as"
+        print(heading, *page.text.split("\n")[:4], sep="\n  ")
+    formats.save(pages, args.output, "html", title=_TITLE, introduction=_INTRODUCTION)
     print(f"Open {args.output} in a browser.")
     return 0

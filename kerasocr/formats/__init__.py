@@ -25,6 +25,8 @@ class Options(TypedDict, total=False):
     per_label: bool  # write one point per label instead of one outline per word
     base_url: str | None  # the address of the folder in which the file will be published
     search_service: str | None  # the address of a IIIF Content Search service to declare
+    title: str | None  # of an HTML file
+    introduction: str | None  # plain text with which an HTML file greets its reader
     folder: Path | None  # where the file will be kept; `save` sets it
     file_name: str | None  # the name that the file will have; `save` sets it
 
@@ -53,7 +55,7 @@ FORMATS = {
     "manifest": Format(".manifest.json", options=_IIIF_OPTIONS, module="iiif_manifest"),
     "pdf": Format(".ocr.pdf", binary=True),
     "overlay": Format(".overlay.png", one_page=True, binary=True),
-    "html": Format(".html"),
+    "html": Format(".html", options=("title", "introduction")),
 }
 
 
