@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from kerasocr import images
 from kerasocr.formats._values import printable, to_json
-from kerasocr.images import iiif
+from kerasocr.images import iiif, remote
 from kerasocr.images.iiif import Json
 from kerasocr.results import Page, Point
 
@@ -48,7 +48,8 @@ def canvas(page: Page, base_url: str) -> Canvas:
 def source_canvas(page: Page) -> iiif.Canvas | None:
     """Return the page's IIIF canvas, if it has one. An ordinary scan need not be present."""
     source = cast(images.Source, page.source)
-    if Path(images.name_of(source)).suffix.lower() in images.SUFFIXES:
+    is_local = not remote.is_url(source)  # the address of a service often ends in .jp2 or .tif
+    if is_local and Path(images.name_of(source)).suffix.lower() in images.SUFFIXES:
         return None
     with images.naming(source):
         return iiif.canvas_of(source, page.number)

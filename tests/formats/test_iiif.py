@@ -77,3 +77,9 @@ def test_a_manifest_of_local_scans(sheet, letter, tmp_path):
     for pages, message in [([letter], "only JPEG and PNG"), ([sheet, sheet], "same name")]:
         with pytest.raises(InputError, match=message):
             saved(pages, path)
+
+
+def test_a_service_that_is_named_like_a_file_is_still_the_target(sheet, server, tmp_path):
+    url = server.service("sheet.jp2", PICTURE, tile=256)["id"]
+    document = saved([replace(sheet, image=url, source=url)], tmp_path / "a.iiif.json")
+    assert document["items"][0]["target"]["source"]["id"] == url
