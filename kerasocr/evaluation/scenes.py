@@ -5,7 +5,8 @@ Each image gives a tally of counts. Tallies can be added, and `rates` turns one 
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from collections.abc import Iterable, Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import shapely
 from rapidfuzz.distance import Levenshtein
 
 from kerasocr.errors import InputError
+from kerasocr.evaluation.report import Rows
 from kerasocr.labels import Annotation, LabelledPage
 from kerasocr.labels.shapes import Overlap, overlaps, shape
 from kerasocr.results import Item, Page
@@ -29,6 +31,24 @@ class _Found(NamedTuple):
     group: int
     start: complex  # of the top edge
     end: complex
+
+
+def score_scenes(
+    scenes: Sequence[LabelledPage],
+    read: Callable[[list[Path]], Iterable[list[Page]]],
+    unit: Unit,
+    fail: Callable[[InputError], None],
+) -> Rows:
+    """Return one row per image file. In one that cannot be opened, every label counts as missed."""
+    files: dict[Path, list[LabelledPage]] = {}
+    for scene in scenes:
+        files.setdefault(scene.image, []).append(scene)
+    tallies = {
+        str(file): count_file(labelled, pages, unit, fail)
+        for (file, labelled), pages in zip(files.items(), read(list(files)), strict=True)
+    }
+    tallies["all"] = sum(tallies.values(), Counter())
+    return {row: (tally["labels"], rates(tally, unit)) for row, tally in tallies.items()}
 
 
 def count_file(

@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 
 from kerasocr.errors import InputError
-from kerasocr.forms.ink import darkness, grown, printed
+from kerasocr.forms.ink import darkness, grown, handwritten_strokes, printed
+from kerasocr.forms.template import Box
 from kerasocr.preprocess import Grey
 
 _WORKING_SIDES = (1200, 2400)  # pixels; a blank's longer side is scaled into this range
@@ -58,6 +59,19 @@ class Blank:
         self.keypoints = Keypoints(self.image)
         self.print, self.shading = printed(darkness(self.image))
 
+    def scaled(self, box: Box) -> Box:
+        """From the pixels of the template to those of `image`."""
+        return tuple(value * self.scale for value in box)
+
+    def count_handwriting(self, box: Box) -> int:
+        """Count the strokes in a box that look handwritten, and so do not belong on a blank."""
+        low, high = box[:2], np.add(box[:2], box[2:])
+        return int(((low < self._handwriting) & (self._handwriting < high)).all(1).sum())
+
+    @cached_property
+    def _handwriting(self) -> np.ndarray:
+        return handwritten_strokes(self.image, self.print)
+
     @cached_property
     def landmarks(self) -> tuple[float, Grey, np.ndarray]:
         """The scale for optical flow, the print at that scale, and its corners."""
@@ -98,7 +112,7 @@ class Overlay:
         return float(added.mean() + self.missing.mean())
 
 
-def match(blanks: Sequence[Blank], scan: Grey) -> Overlay:
+def match(blanks: Sequence[Blank], scan: Grey, agreement: float = _MATCHES) -> Overlay:
     """Lay a scan over the blank form that it shows, or raise `NoMatch`."""
     keypoints = Keypoints(scan)
     found: list[Overlay] = []
@@ -106,7 +120,7 @@ def match(blanks: Sequence[Blank], scan: Grey) -> Overlay:
         for blank in blanks:
             homography = _first_homography(blank.keypoints, keypoints, method)
             if homography is not None and (overlay := _overlay(blank, scan, homography)):
-                found += [overlay] * (overlay.agreement >= _MATCHES)
+                found += [overlay] * (overlay.agreement >= agreement)
         if any(overlay.agreement >= _MATCHES_WELL for overlay in found):
             break
     if not found:

@@ -38,5 +38,11 @@ def word_boxes(mask: Grey, gap: float = 0.6) -> list[Box]:
 def read_word(ink: Grey, box: Box, recogniser: Recogniser) -> Word:
     left, top, width, height = map(int, box)
     line = trimmed(ink[top : top + height, left : left + width])
-    text = recogniser.read_along(as_crop(line, 2 * height, 0.2)).text if line.size else ""
-    return Word(text.replace(" ", ""), box)
+    if not line.size:
+        return Word("", box)
+    reading = recogniser.read_along(as_crop(line, 2 * height, 0.2))
+    if reading.confidence < 0.9:  # hairlines read better when they are darker
+        darker = cv2.convertScaleAbs(line, alpha=1.8 * 255 / line.max())
+        again = recogniser.read_along(as_crop(darker, 2 * height, 0.1))
+        reading = max(reading, again, key=lambda each: each.confidence)
+    return Word(reading.text.replace(" ", ""), box)

@@ -34,6 +34,24 @@ def printed(ink: Grey) -> tuple[Grey, Grey]:
     return mask.view(np.uint8), grown(tint, 2)
 
 
+def handwritten_strokes(image: Grey, mask: Grey) -> np.ndarray:
+    """Return the centres of the marks that are much larger than print, and mostly oblique."""
+    _, labels, stats, centres = cv2.connectedComponentsWithStats(mask)
+    widths, heights = stats[:, 2], stats[:, 3]
+    sizes, shapes = heights / max(mask.shape), widths / heights
+    letters = (sizes > 0.007) & (sizes < 0.12) & (shapes > 0.3) & (shapes < 3)
+    usual = np.quantile(heights[letters], 0.25) if letters.any() else 0
+    found = []
+    for label in np.flatnonzero(letters & (heights > 1.8 * usual)):
+        left, top, width, height, _ = stats[label]
+        window = slice(top, top + height), slice(left, left + width)
+        ink = cv2.GaussianBlur(np.pad(~image[window] * (labels[window] == label), 3), (0, 0), 1)
+        edges = cv2.Sobel(ink, cv2.CV_32F, 1, 0) + 1j * cv2.Sobel(ink, cv2.CV_32F, 0, 1)
+        if np.average(np.cos(4 * np.angle(edges)), weights=np.abs(edges) + 1e-6) < 0.25:
+            found.append(label)
+    return centres[found]
+
+
 def grown(mask: Grey, reach: int) -> Grey:
     return cv2.dilate(mask, np.ones((2 * reach + 1,) * 2, np.uint8))
 

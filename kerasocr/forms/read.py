@@ -1,5 +1,6 @@
 """Reading a scan as a form."""
 
+import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -94,6 +95,7 @@ class _PageReader:
             if (np.add(field.box[:2], np.divide(field.box[2:], 2)) > self.size).any():
                 size = " by ".join(f"{side:g}" for side in self.size or ())
                 raise InputError(f'field "{field.name}": "box" lies outside the page of {size}')
+        self._written = self._written_fields()
         quick, separator = replace(recogniser, fast=True), " " if unit == "word" else ""
         self._texts = {
             field.name: TextField(field, recogniser, lambda image: find(image, quick), separator)
@@ -102,11 +104,25 @@ class _PageReader:
         }
         self._boxes = [box for field in template.fields for box in _options(field).values()]
 
+    def _written_fields(self) -> set[str]:
+        """The fields that are filled in on the blank, where that writing would hide the new."""
+        if (blank := self.blank) is None:
+            return set()
+        texts = (field for field in self.template.fields if field.kind not in MARKS)
+        names = [f.name for f in texts if blank.count_handwriting(blank.scaled(f.box))]
+        if names:
+            logging.getLogger("kerasocr").warning(
+                f'{self.template.image}: the field "{names[0]}" seems to be filled in on this '
+                "blank form, so readings of such fields are marked as doubtful"
+            )
+        return set(names)
+
     def read(self, sheet: Sheet) -> Form:
         fields = self.template.fields
         items: dict[str, Item] = {}
         rankings: dict[str, Ranking] = {}
         trust = {field.name: _trust(sheet.shown(field.box)) for field in fields}
+        trust.update({name: min(trust[name], 0.5) for name in self._written})
         for field in fields:
             name = field.name
             if field.kind in MARKS:

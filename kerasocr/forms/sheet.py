@@ -66,7 +66,7 @@ class AlignedSheet:
         return float(overlay.visible[window][inner].mean())
 
     def scaled(self, box: Box) -> Box:
-        return tuple(value * self._blank.scale for value in box)
+        return self._blank.scaled(box)
 
 
 class PlainSheet:

@@ -17,7 +17,7 @@ from kerasocr.decoding.charset import resolve_charset
 from kerasocr.errors import InputError
 from kerasocr.forms.kinds import ERAS, KINDS, MARKS
 from kerasocr.preprocess import Grey
-from kerasocr.utils.files import read_text
+from kerasocr.utils.files import atomic_output, read_text
 
 Box = tuple[float, ...]  # left, top, width and height, in pixels
 
@@ -54,12 +54,31 @@ class Template:
 
 def load_template(path: str | Path) -> list[Template]:
     """Read a template file, and return each of its pages."""
+    return parse_template(read_json(path), Path(path))
+
+
+def read_json(path: str | Path) -> Any:
     try:
-        stored = json.loads(read_text(path))
+        return json.loads(read_text(path))
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"{path}: not valid JSON at {place}: {error.msg}") from None
-    return parse_template(stored, Path(path))
+
+
+def save_template(stored: Mapping[str, Any], path: Path) -> None:
+    """Write the contents of a template file, with one field per line."""
+
+    def text(value: Any, indent: str) -> str:
+        if isinstance(value, dict) and value.keys() & {"fields", "pages"}:
+            parts = (f"{text(key, '')}: {text(each, indent)}" for key, each in value.items())
+            return "{" + ", ".join(parts) + "}"
+        if isinstance(value, list) and any(isinstance(each, dict) for each in value):
+            rows = (f"\n{indent}  {text(each, indent + '  ')}" for each in value)
+            return f"[{','.join(rows)}\n{indent}]"
+        return json.dumps(value, ensure_ascii=False)
+
+    with atomic_output(path) as scratch:
+        scratch.write_text(text(stored, "") + "\n", "utf-8")
 
 
 def side_files(path: str | Path) -> list[Path]:
