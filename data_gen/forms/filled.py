@@ -48,7 +48,7 @@ class FormRanges:
     struck_out_chance: float = 0.06  # of a box or an option being marked by mistake
     writing_height: Range = (0.5, 0.72)  # of a field's height
     tallest_line: float = 0.045  # of the page's longer side
-    pen: Range = (0.0007, 0.0016)  # the width of a mark's line, over the page's longer side
+    pen: Range = (0.0006, 0.0015)  # the width of a mark's line, over the page's longer side
     strokes: marks.MarkRanges = field(default_factory=marks.MarkRanges)
     skew: float = 4.0  # degrees, at most
     turned_chance: float = 0.2  # of a sheet lying sideways or upside down

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SCAN",
         type=Path,
         nargs="+",
-        help="the blank form, or three or more filled ones; or a template, to open it in the editor",
+        help="the blank form, three or more filled ones, or a template to open in the editor",
     )
     add("-o", "--output", metavar="FORM.json", type=Path, help="the new template")
     add("--edit", action="store_true", help="then open the new template in the editor")
@@ -43,7 +43,13 @@ def run(args: argparse.Namespace) -> int:
     from kerasocr.forms.editor import editor
     from kerasocr.review.guard import serve
 
-    serve(editor(args.output or args.scans[0], lambda path, scan: _reader(args.model, path).read_pages(scan)), args.port)
+    serve(
+        editor(
+            args.output or args.scans[0],
+            lambda path, scan: _reader(args.model, path).read_pages(scan),
+        ),
+        args.port,
+    )
     return 0
 
 
@@ -65,7 +71,7 @@ def _propose(scans: list[Path], output: Path, model: str) -> None:
         for picture in islice(pictures, _MAX_PAGES)
     )
     blanks = blank_pages(squared)
-    proposals = propose([image for image, _ in blanks], _reader(model).recogniser)
+    proposals = propose([image for image, _ in blanks], _reader(model)._recogniser)
     numbers = [f"-{n}" for n in range(1, len(blanks) + 1)] if len(blanks) > 1 else [""]
     files = [_require_absent(output.with_suffix(f".blank{number}.png")) for number in numbers]
 

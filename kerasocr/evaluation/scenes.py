@@ -5,9 +5,9 @@ Each image gives a tally of counts. Tallies can be added, and `rates` turns one 
 
 import itertools
 from collections import Counter
-from pathlib import Path
-from collections.abc import Iterable, Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import shapely

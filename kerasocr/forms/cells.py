@@ -28,8 +28,11 @@ def find_rules(ink: Grey, box: tuple[slice, slice]) -> Grey:
     top, bottom = _frame(rows, box[0])
     upright = _long(dark.T, min(_RULE * (bottom - top), 3 * width)).T
     if top in rows and bottom in rows:  # only a rule runs from the top of a frame to its bottom
-        between = (dark | level)[top : bottom + 1].T
-        upright[top : bottom + 1] = _long(between, bottom - top, gap=0.1 * (bottom - top)).T
+        frame, span = slice(top, bottom + 1), bottom - top
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(dark[frame] & (1 - level[frame]))
+        dashes = ((stats[:, 2] < 0.12 * span) & (stats[:, 3] < 0.3 * span))[labels]
+        solid = _long((dark | level)[frame].T, span)
+        upright[frame] = (solid | _long((dashes | level[frame]).T, span, gap=0.2 * span)).T
     return _without_gaps_between_cells((level | upright) & dark, upright, top, bottom)
 
 

@@ -120,7 +120,7 @@ class Ranking:
             return
         weights = [look.weight for look in self._looks]
         floor = max(scores) + _UNSEEN
-        seen = sum(w * max(s, floor) for w, s in zip(weights, scores, strict=True)) / sum(weights)
+        seen = sum(w * max(s, floor) for w, s in zip(weights, scores, strict=True))
         self._seen[text], self._peaks[text] = seen, max(aligned)[1]
         self._scores[text] = seen + self._free.score(text) + self._prior(text)
 

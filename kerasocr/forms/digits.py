@@ -4,18 +4,24 @@ The line recogniser knows thousands of characters and leans on context, which a 
 network gives a second opinion on each digit. `scripts/assets/train_digits.py` trains it.
 """
 
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from kerasocr.decoding.lattice import Candidates, Lattice
+from kerasocr.forms.decode import joined
+from kerasocr.forms.lines import glyphs, trimmed
 from kerasocr.inference.backends import Backend, open_network
 from kerasocr.preprocess import Grey
 
 MODEL = Path(__file__).parent / "assets" / "digits.tflite"
 SIDE, _BODY = 28, 22  # pixels of the network's input, and of a digit's longer side within it
 OTHER = 10  # the class of a character that is not a digit
+_SMALLEST, _MAYBE_TWO, _SURELY_TWO = 0.45, 0.85, 1.5  # a digit's height or width, in line heights
+_PLAIN = -0.15  # the log-probability of a digit that leaves no doubt
 
 
 def centred(ink: Grey) -> Grey:
@@ -30,6 +36,42 @@ def centred(ink: Grey) -> Grey:
     x, y = (SIDE - size[0]) // 2, (SIDE - size[1]) // 2
     square[y : y + size[1], x : x + size[0]] = body
     return cv2.convertScaleAbs(square, alpha=255 / max(1, int(square.max())))
+
+
+def digit_lattice(piece: Sequence[Grey], seen: Collection[str]) -> Lattice | None:
+    """Return a frame per character of a line, or of its cells, if the characters stand apart.
+
+    A mark that is not a digit may be any other character that the recogniser has `seen`.
+    """
+    in_cells = len(piece) > 1
+    parts = [trimmed(part) for part in (piece if in_cells else glyphs(trimmed(piece[0])))]
+    height = max(map(len, parts), default=0)
+    others = sorted(character for character in seen if character and not character.isdecimal())
+    frames: list[Candidates] = []
+    for part in parts:
+        if len(part) < _SMALLEST * height:  # a point, a comma, a hyphen or dirt
+            frames.append([(character, 0.0) for character in {*others, *".,-", ""}])
+            continue
+        found = [classify(part)] if in_cells else _one_or_two(part, height)
+        if not found:
+            return None
+        for scores in found:
+            frames.append([(str(digit), scores[digit]) for digit in range(10)])
+            frames[-1] += [(character, scores[OTHER]) for character in others]
+    return joined({0: sorted(frame, key=lambda c: (-c[1], c[0]))} for frame in frames) or None
+
+
+def _one_or_two(ink: Grey, height: int) -> list[np.ndarray]:
+    """The scores of one character, or of two digits that touch. Nothing if that is unclear."""
+    whole, width = classify(ink), ink.shape[1]
+    is_plain = whole[:OTHER].max() > _PLAIN
+    if width < (_SURELY_TWO if is_plain else _MAYBE_TWO) * height:
+        return [whole]
+    cuts = (round(share * width) for share in (0.35, 0.43, 0.5, 0.57, 0.65))
+    pairs = [[classify(ink[:, :cut]), classify(ink[:, cut:])] for cut in cuts]
+    best = max(pairs, key=lambda pair: sum(scores[:OTHER].max() for scores in pair))
+    is_plain = min(scores[:OTHER].max() for scores in best) > _PLAIN
+    return best if is_plain and height < width < 2 * height else []
 
 
 def classify(ink: Grey) -> np.ndarray:

@@ -111,7 +111,8 @@ def count_stops(line: Grey) -> tuple[int, int]:
     for left, top, width, height, _ in stats[1:]:
         if top > 0.4 * unit and 0.06 * unit < max(width, height) < 0.55 * unit:
             clear = mask[: top - 1, left : left + width].any(0).mean() < 0.3
-            sure += clear and top > 0.55 * unit and width < 0.3 * unit and left > 0.3 * unit
+            placed = top > 0.55 * unit and top + height > 0.8 * unit and left > 0.3 * unit
+            sure += clear and placed and max(width, height) > 0.1 * unit and width < 0.3 * unit
             possible += 1
     return sure, possible
 

@@ -1,12 +1,12 @@
 """Reading check boxes and circled choices.
 
-Strokes that lie close together form one mark. A mark selects a box if its convex hull and the box
-overlap well, which holds for a tick or a cross in a box as it does for a circle round a label.
+A box is selected if strokes surround it, or if the convex hull of one mark overlaps it well and
+better than any other box. The first holds for a circle even where it touches its neighbours, and
+the second for a tick, a cross or a filling.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -15,24 +15,16 @@ from kerasocr.forms.ink import CLEAR, Patch, grown
 from kerasocr.forms.template import Box, corners
 from kerasocr.preprocess import Grey
 
-# Lengths are in units of a box's shorter side.
-REACH = 1.3  # how far round its box a mark is looked at
+# Lengths are in units of a box's height.
+REACH = 1.6  # how far round its box a mark is looked at
 _SMALLEST = 0.3  # a shorter mark is dirt
-_SELECTS, _ALSO_SELECTS = 0.3, 0.7  # overlaps with a mark's best box, and with any other
-_STRIKE = 1.7  # the length of a line that strikes a box out
+_OVERLAP = 0.3  # of a mark and its box, over the area of the smaller
+_SURROUNDED = 0.68  # the share of directions in which a circle must lie
+_CIRCLE_REACH = 0.75  # beyond the box
+_STRIKE_REACH = 0.6  # by which a line that strikes out a mark is longer than the mark is wide
 _STRUCK_OUT = 0.3  # the probability that a box which looks struck out is meant to be selected
+_FAINT = 0.7  # and one with a faint mark, which may have been rubbed out
 _SURE = 0.999
-
-
-@dataclass(frozen=True)
-class _Mark:
-    mask: Grey
-    hull: np.ndarray
-
-    def overlap(self, box: Box) -> float:
-        """The area shared with a box, over that of the smaller of the two."""
-        shared, _ = cv2.intersectConvexConvex(self.hull, corners(box))
-        return shared / max(1.0, min(cv2.contourArea(self.hull), box[2] * box[3]))
 
 
 def selection(patch: Patch, box: Box, others: Sequence[Box]) -> float:
@@ -40,60 +32,85 @@ def selection(patch: Patch, box: Box, others: Sequence[Box]) -> float:
 
     `others` are the boxes nearby, whose marks may stray into this one.
     """
-    unit = min(box[2:])
     darkest = int(cv2.blur(patch.added, (2, 2)).max())
     strokes = patch.strokes(max(0.6 * CLEAR, 0.25 * darkest))
-    probability = _from_marks(_marks(strokes, patch, unit), patch, box, others)
-    if probability < 0.5:
-        faint = _marks(patch.faint_strokes(), patch, 1.5 * unit)
-        if darkest < CLEAR or not strokes[patch.box].any():
-            probability = max(probability, min(0.7, _from_marks(faint, patch, box, others)))
+    probability = _marked(strokes, patch, box, others)
+    if probability > 0.5 and _is_struck_out(strokes, patch, box):
+        return _STRUCK_OUT
+    if probability < 0.5 and darkest > CLEAR / 4:
+        faint = _marked(patch.faint_strokes(), patch, box, others)
+        probability = max(probability, _FAINT if faint > 0.9 else 0)
     return min(max(probability, 1 - _SURE), _SURE)
 
 
-def _from_marks(marks: list[_Mark], patch: Patch, box: Box, others: Sequence[Box]) -> float:
-    probability = 0.0
-    for mark in marks:
-        overlap = mark.overlap(box)
-        rival = max((mark.overlap(other) for other in others), default=0)
-        needed = _SELECTS if overlap >= rival else min(_ALSO_SELECTS, 0.5 * (_SELECTS + rival))
-        size = max(cv2.boundingRect(mark.hull)[2:]) / min(box[2:])
-        chance = _logistic((overlap - needed) / 0.05) * _logistic((size - 1.4 * _SMALLEST) / 0.04)
-        if chance > 0.5 and _is_struck_out(mark, patch, box):
-            return _STRUCK_OUT
-        probability = max(probability, chance)
-    return probability
+def _marked(strokes: Grey, patch: Patch, box: Box, others: Sequence[Box]) -> float:
+    if not strokes.any():
+        return 0.0
+    unit = min(box[3], 1.5 * box[2])
+    chances = [_logistic((_surrounded(strokes, box) - _SURROUNDED) / 0.035)]
+    for mark in _marks(strokes, patch, unit):
+        overlap = _overlap(hull := _hull(mark), box)
+        rival = max((_overlap(hull, other) for other in others), default=0)
+        if overlap < min(2 * rival, rival + 0.25):  # it is another's, or two marks have met
+            inside = mark[patch.box]
+            is_square = box[2] < 1.4 * box[3] and inside.any()
+            overlap = is_square * 0.9 * cv2.contourArea(_hull(inside)) / inside.size
+        size = max(cv2.boundingRect(hull)[2:]) / unit
+        large = _logistic((size - 1.4 * _SMALLEST) / 0.04)
+        chances.append(large * _logistic((overlap - _OVERLAP) / 0.05))
+    return max(chances)
 
 
-def _marks(strokes: Grey, patch: Patch, unit: float) -> list[_Mark]:
+def _marks(strokes: Grey, patch: Patch, unit: float) -> list[Grey]:
     """Group strokes that nearly touch, or that only print keeps apart."""
     reach = max(1, round(0.06 * unit))
     bridges = grown(strokes, patch.slack + reach + 1) & patch.covered
     count, labels = cv2.connectedComponents(grown(strokes, reach) | bridges)
-    marks = []
-    for label in range(1, count):
-        mask = strokes & (labels == label)
-        if max(cv2.boundingRect(mask)[2:]) > _SMALLEST * unit:
-            hull = cv2.convexHull(cv2.findNonZero(grown(mask, 1))).astype(np.float32)
-            marks.append(_Mark(mask, hull))
-    return marks
+    marks = (strokes & (labels == label) for label in range(1, count))
+    return [mark for mark in marks if max(cv2.boundingRect(mark)[2:]) > _SMALLEST * unit]
 
 
-def _is_struck_out(mark: _Mark, patch: Patch, box: Box) -> bool:
-    """Whether level lines or a scribble run through the box and out of both its sides."""
+def _hull(mask: Grey) -> np.ndarray:
+    points = cv2.findNonZero(grown(mask, 1))
+    return np.zeros((3, 1, 2), np.float32) if points is None else cv2.convexHull(points).astype("f")
+
+
+def _overlap(hull: np.ndarray, box: Box) -> float:
+    shared, _ = cv2.intersectConvexConvex(hull, corners(box))
+    return shared / max(1.0, min(cv2.contourArea(hull), box[2] * box[3]))
+
+
+def _surrounded(strokes: Grey, box: Box, sectors: int = 24) -> float:
+    """The share of the directions from a box's centre in which a stroke lies near its edge."""
+    size = np.array(box[2:])
+    offsets = (np.argwhere(strokes)[:, ::-1] + 0.5 - box[:2] - size / 2) / (
+        size / 2 + _CIRCLE_REACH * box[3]
+    )
+    points = offsets @ (1, 1j)
+    angles = np.angle(points[np.abs(points) < 1]) / (2 * np.pi) % 1
+    return len(np.unique((angles * sectors).astype(int) % sectors)) / sectors
+
+
+def _is_struck_out(strokes: Grey, patch: Patch, box: Box) -> bool:
+    """Whether a level line or a scribble runs through a box and well out of its mark."""
     left, top, width, height = map(round, box)
-    unit = min(width, height)
-    inked = mark.mask | (patch.covered & (patch.ink > CLEAR))
     band = slice(top + height // 8, top + height - height // 8)
-    length = round(_STRIKE * unit)
-    for slope in (0, -0.08, 0.08, -0.16, 0.16):
+    inked = strokes | (patch.covered & (patch.ink > 0.6 * CLEAR))
+    beside = strokes[max(0, top - height // 4) : top + height + height // 4].copy()
+    beside[height // 4 + height // 10 : height // 4 + height - height // 10] = 0
+    near = slice(max(0, left - height // 2), left + width + height // 2)
+    body = max(width, cv2.boundingRect(np.ascontiguousarray(beside[:, near]))[2])
+    line = np.ones((1, round(body + _STRIKE_REACH * height) | 1), np.uint8)
+    for slope in (0, -0.07, 0.07, -0.14, 0.14):
         shear = np.array([(1, 0, 0), (slope, 1, -slope * (left + width / 2))])
-        own, level = (cv2.warpAffine(m, shear, m.shape[::-1])[band] for m in (mark.mask, inked))
+        own, level, free = (
+            cv2.warpAffine(mask, shear, mask.shape[::-1])[band]
+            for mask in (strokes, inked, 1 - patch.covered)
+        )
         level = cv2.dilate(level, np.ones((2, 1), np.uint8))
-        lines = cv2.morphologyEx(level, cv2.MORPH_OPEN, np.ones((1, length | 1), np.uint8))
-        before, after = (lines & own)[:, :left], (lines & own)[:, left + width :]
-        through = lines[:, left : left + width].all(1)
-        if (through & (np.minimum(before.sum(1), after.sum(1)) >= 0.15 * unit)).any():
+        lines = cv2.morphologyEx(level, cv2.MORPH_OPEN, line, borderValue=0)
+        through = lines[:, max(0, left - height // 4) : left + width + height // 4].all(1)
+        if (through & ((lines & own & free).sum(1) > 0.3 * height)).any():
             return True
     return False
 

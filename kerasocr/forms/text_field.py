@@ -6,17 +6,16 @@ from itertools import pairwise
 import numpy as np
 
 from kerasocr.decoding.lattice import Lattice, build_lattice
-from kerasocr.forms import digits
 from kerasocr.forms.captions import Word, read_word, word_boxes
 from kerasocr.forms.cells import Span, find_cells, find_rules
 from kerasocr.forms.constraint import Constraint
 from kerasocr.forms.decode import Look, Ranking, certain, joined
+from kerasocr.forms.digits import digit_lattice
 from kerasocr.forms.ink import Patch, Writing, darkness, find_writing, grown
 from kerasocr.forms.kinds import ERAS
 from kerasocr.forms.lines import (
     as_crop,
     count_stops,
-    glyphs,
     side_by_side,
     split_at,
     split_lines,
@@ -30,10 +29,10 @@ from kerasocr.results import Item
 Piece = str | list[Grey]  # printed text, or a line of writing as one image or as its cells
 
 _LOOKS = ((0.125, 1.0), (0.06, 0.8), (0.24, 1.25))  # the margin and the stretch of a line
+_NUMBER_LOOKS = ((0.125, 1.15), (0.24, 1.5))  # narrow digits need more frames
 _MARGIN, _MAX_CANDIDATES = 13.0, 14  # per frame; wide, since a constraint may need an unlikely one
-_DIGIT_WEIGHT = 1.5  # of the digit classifier, against all the looks of the recogniser together
+_BESIDE_DIGITS = 0.55  # the weight of all the recogniser's looks, where the classifier's is 1
 _STRAY_STOP = -2.5  # the score of a comma or stop too few or too many
-_WIDEST_DIGIT = 1.5  # line heights
 _SEPARATORS = {"date": ("年", "月", "日"), "phone": ("(", ")", "-"), "postal_code": ("-",)}
 
 
@@ -62,14 +61,19 @@ class TextField:
     def read(self, patch: Patch, writing: Writing, blank: Grey | None) -> Ranking:
         """`blank` is the ink of the same patch on the blank form."""
         pieces = self._pieces(patch, writing, blank)
-        views = _LOOKS[:1] if self._recogniser.fast else _LOOKS
+        numeric = self._constraint.is_numeric
+        views = (_NUMBER_LOOKS if numeric else _LOOKS)[: 1 if self._recogniser.fast else None]
         by_view = [[self._lattice(piece, patch, *view) for piece in pieces] for view in views]
-        looks = [Look(joined(lattices), 1 / len(views)) for lattices in by_view]
-        if self._constraint.is_numeric and digits.MODEL.exists():
-            by_digit = list(map(_digit_lattice, pieces, by_view[0]))
+        weight, looks = 1 / len(views), []
+        if numeric:
+            seen = {c for each in by_view for part in each for c in _likely(part)}
+            by_digit = [
+                None if isinstance(piece, str) else digit_lattice(piece, seen) for piece in pieces
+            ]
             if any(by_digit):
                 lattices = (own or other for own, other in zip(by_digit, by_view[0], strict=True))
-                looks.append(Look(joined(lattices), _DIGIT_WEIGHT))
+                weight, looks = weight * _BESIDE_DIGITS, [Look(joined(lattices))]
+        looks += [Look(joined(lattices), weight) for lattices in by_view]
         scorer = self._recogniser.decoder._scorer
         return Ranking(looks, self._constraint, scorer, _punctuation_prior(pieces))
 
@@ -125,41 +129,22 @@ class TextField:
         )
 
 
+def _likely(lattice: Lattice) -> set[str]:
+    return {character for frame in lattice.values() for character, score in frame if score > -6}
+
+
 def _punctuation_prior(pieces: Sequence[Piece]) -> Callable[[str], float]:
     """Score a text by whether it has as many commas and stops as the ink, which CTC often skips."""
     lines = [side_by_side(piece) for piece in pieces if not isinstance(piece, str)]
     least, most = np.sum([count_stops(line) for line in lines], axis=0).tolist()
+    if any(isinstance(piece, list) and len(piece) > 1 for piece in pieces):
+        least = 0  # in a comb, such a mark is more often part of a digit
 
     def prior(text: str) -> float:
         count = sum(map(text.count, ",.、。・"))
         return _STRAY_STOP * max(0, least - count, count - most)
 
     return prior
-
-
-def _digit_lattice(piece: Piece, seen: Lattice) -> Lattice | None:
-    """One frame per character from the digit classifier, if the characters stand apart.
-
-    What is not a digit may be any other character that the recogniser has `seen`.
-    """
-    if isinstance(piece, str):
-        return None
-    parts = piece if len(piece) > 1 else glyphs(trimmed(piece[0]))
-    height = max((len(trimmed(part)) for part in parts), default=0)
-    if not parts or any(part.shape[1] > _WIDEST_DIGIT * height for part in parts):
-        return None
-    others = {c for frame in seen.values() for c, score in frame if score > -6 and not c.isdigit()}
-    frames = []
-    for part in parts:
-        if len(trimmed(part)) < 0.45 * height:  # a point, a comma, a hyphen or dirt
-            frame = [(character, 0.0) for character in sorted(others | set(".,-")) if character]
-            frame.append(("", -4.0))
-        else:
-            scores = digits.classify(part).tolist()
-            frame = [(str(digit), scores[digit]) for digit in range(10)]
-            frame += [(character, scores[digits.OTHER]) for character in sorted(others - {""})]
-        frames.append({0: sorted(frame, key=lambda candidate: -candidate[1])})
-    return joined(frames)
 
 
 def patch_without_blank(image: Grey, box: tuple[slice, slice], line_height: float) -> Patch:

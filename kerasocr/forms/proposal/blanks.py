@@ -42,7 +42,9 @@ def _shared_ink(first: Blank, copies: list[Overlay], shape: tuple[int, ...]) -> 
     shared = lacking <= (len(inks) > 5)  # one poor copy among many must not erase the print
     # Answers cross each other by chance, whereas print is a whole stroke in at least one copy.
     bar = np.ones((1, max(shared.shape) // 20 | 1), np.uint8)
-    across, down = (cv2.morphologyEx(shared.view(np.uint8), cv2.MORPH_OPEN, k) for k in (bar, bar.T))
+    across, down = (
+        cv2.morphologyEx(shared.view(np.uint8), cv2.MORPH_OPEN, k) for k in (bar, bar.T)
+    )
     whole, off_rules = across | down, grown(across | down, 1) == 0
     for ink in inks:
         _, labels = cv2.connectedComponents(((ink > 40) & off_rules).view(np.uint8))
@@ -64,4 +66,6 @@ def levelled(scan: Grey) -> Grey:
     if abs(degrees) < _LEVEL:
         return scan
     matrix = cv2.getRotationMatrix2D((scan.shape[1] / 2, len(scan) / 2), degrees, 1)
-    return cv2.warpAffine(scan, matrix, scan.shape[::-1], None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(
+        scan, matrix, scan.shape[::-1], None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
+    )

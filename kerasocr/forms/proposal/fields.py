@@ -122,7 +122,9 @@ def _dates(region: Region, layout: Layout) -> Iterator[Place]:
 
 def _brackets(region: Region, layout: Layout) -> Iterator[Place]:
     """Empty brackets, on one line or as high as several."""
-    tall = [box for box in components(layout.letters[region.box.window]) if box.height > 2.5 * layout.em]
+    tall = [
+        box for box in components(layout.letters[region.box.window]) if box.height > 2.5 * layout.em
+    ]
     sides = [Text("", box.moved_into(region.box)) for box in tall if box.width < layout.em]
     for first, second in *pairwise(region.words), *pairwise(sides):
         gap, high = second.box.left - first.box.right, second.box.height > 2 * layout.em
@@ -229,7 +231,9 @@ def _numbered(cell: Region, em: float) -> list[Text]:
     found = {}
     for text, box in cell.words:
         if match := re.match(r"\((\d)\)|(\d)[.,。、](?!\d)", text):
-            found[match[1] or match[2]] = box._replace(width=min(box.width, (2 if match[1] else 1) * em))
+            found[match[1] or match[2]] = box._replace(
+                width=min(box.width, (2 if match[1] else 1) * em)
+            )
     in_order = sorted(found) == [str(number + 1) for number in range(len(found))]
     return list(map(Text._make, sorted(found.items()))) if len(found) > 1 and in_order else []
 

@@ -107,7 +107,9 @@ class Layout:
         letters = self.letters.copy()
         for cell in self.cells:
             letters[cell.box.window] = 0
-        smeared = cv2.dilate(letters, np.ones((round(0.25 * self.em), round(8 * self.em)), np.uint8))
+        smeared = cv2.dilate(
+            letters, np.ones((round(0.25 * self.em), round(8 * self.em)), np.uint8)
+        )
         _, labels, stats, _ = cv2.connectedComponentsWithStats(smeared)
         words = []
         for label, box in enumerate(map(Rect._make, stats[1:, :4].tolist()), 1):
