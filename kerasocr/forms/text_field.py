@@ -51,7 +51,7 @@ class TextField:
     ) -> None:
         self._field, self._recogniser = field, recogniser
         self._find, self._separator = find, separator
-        self._constraint = Constraint(field)
+        self._constraint = Constraint(field, recogniser.decoder.charset)
         self._labels = np.array(["", *recogniser.config.alphabet], dtype=object)
         for character, replacement in self._constraint.replacements.items():
             if (index := recogniser.config.alphabet.find(character)) >= 0:
@@ -74,7 +74,7 @@ class TextField:
                 lattices = (own or other for own, other in zip(by_digit, by_view[0], strict=True))
                 weight, looks = weight * _BESIDE_DIGITS, [Look(joined(lattices))]
         looks += [Look(joined(lattices), weight) for lattices in by_view]
-        scorer = self._recogniser.decoder._scorer
+        scorer = self._recogniser.decoder.scorer
         return Ranking(looks, self._constraint, scorer, _punctuation_prior(pieces))
 
     def _pieces(self, patch: Patch, writing: Writing, blank: Grey | None) -> list[Piece]:
