@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from kerasocr.collection.contents import corrected
 from kerasocr.collection.recovery import LOSSES
-from kerasocr.collection.sources import claim_stem
+from kerasocr.collection.sources import as_scan, claim_stem
 from kerasocr.collection.store import Collection
 from kerasocr.errors import InputError
 from kerasocr.formats import jsonl
@@ -62,7 +62,7 @@ def from_jsonl(path: Path, corrections: Sequence[Path], fail: Fail) -> Iterator[
     taken: set[str] = set()
     for image, group in groupby(enumerate(_load(path)), lambda pair: pair[1].image):
         pages = [_edited(page, identify(page.items), edits.get(n, [])) for n, page in group]
-        yield Document(claim_stem(_scan(image or "image"), taken, set()), pages)
+        yield Document(claim_stem(as_scan(image or "image"), taken, set()), pages)
 
 
 def store_corrections(collection: Collection, corrections: Sequence[Path], fail: Fail) -> None:
@@ -80,11 +80,7 @@ def _load(path: Path) -> Iterator[Page]:
         if page.image and not is_url(page.image) and not Path(page.image).is_file():
             scan = find_image([Path(), path.parent, path.resolve().parent.parent], page.image)
             page = replace(page, image=str(scan) if scan.is_file() else page.image)
-        yield replace(page, source=_scan(page.image) if page.image else None)
-
-
-def _scan(image: str) -> Path | str:
-    return image if is_url(image) else Path(image)
+        yield replace(page, source=as_scan(page.image) if page.image else None)
 
 
 def _edited(page: Page, items: Items, edits: Sequence[Edit]) -> Page:

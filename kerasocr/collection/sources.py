@@ -48,24 +48,14 @@ class Sources:
 
         A scan with the name and contents of a source that is gone is that source, moved.
         """
-        names = [absolute(scan) for scan in scans]
         with self._database.transaction():
-            known = {source.scan: source for source in self.select()}
-            wanted = dict(zip(names, scans, strict=True))
-            new = [scan for scan in wanted if scan not in known]
-            taken = {source.stem.casefold() for source in known.values()}
-            present = {name.casefold() for name in os.listdir(self._folder)} if new else set()  # noqa: PTH208
-            namesakes: dict[str, list[Source]] = {}
-            for source in known.values() if new else ():
-                namesakes.setdefault(file_name(source.scan), []).append(source)
-            for scan in new:
-                others = namesakes.get(file_name(scan), [])
-                if moved := next((other for other in others if _has_moved(other, scan)), None):
-                    others.remove(moved)
-                    known[scan] = self._move(moved, wanted[scan])
-                    continue
-                known[scan] = self.insert(wanted[scan], claim_stem(scan, taken, present))
-        return [known[name] for name in names]
+            stems = self._database.rows("SELECT stem FROM sources")
+            taken = {os.fsdecode(stem).casefold() for (stem,) in stems}
+            present = {entry.name.casefold() for entry in os.scandir(self._folder)}
+            return [
+                self._find(scan) or self.insert(scan, claim_stem(scan, taken, present))
+                for scan in scans
+            ]
 
     def insert(self, scan: Scan, stem: str) -> Source:
         id = self._database.value(
@@ -75,21 +65,32 @@ class Sources:
         )
         return Source(id, absolute(scan), stem, None, 0)
 
-    def _move(self, source: Source, scan: Scan) -> Source:
-        self._database.rows(
-            "UPDATE sources SET path = ?, given = ?, name = ? WHERE id = ?",
-            *self._names(scan),
-            source.id,
-        )
-        return source._replace(scan=absolute(scan))
-
     def set_stamp(self, source: Source, stamp: Stamp) -> None:
         query = "UPDATE sources SET stamp = ? WHERE id = ?"
         self._database.rows(query, json.dumps(vars(stamp)), source.id)
 
+    def _find(self, scan: Scan) -> Source | None:
+        path, given, name = self._names(scan)
+        for source in self.select("path = ?", path):
+            return source
+        try:
+            size = Path(scan).stat().st_size
+        except OSError:  # it is missing, or a URL
+            return None
+        for source in self.select("name = ? AND json_extract(stamp, '$.size') = ?", name, size):
+            if _has_moved(source, scan):
+                query = "UPDATE sources SET path = ?, given = ? WHERE id = ?"
+                self._database.rows(query, path, given, source.id)
+                return source._replace(scan=absolute(scan))
+        return None
+
     def _names(self, scan: Scan) -> tuple[bytes, bytes, str]:
         path = scan if isinstance(scan, str) else path_from(self._folder, scan)
         return os.fsencode(path), os.fsencode(scan), file_name(scan).casefold()
+
+
+def as_scan(name: str | os.PathLike[str]) -> Scan:
+    return name if isinstance(name, str) and "://" in name else Path(name)
 
 
 def absolute(scan: Scan) -> Scan:
@@ -115,11 +116,8 @@ def result_names(stem: str, format: str) -> tuple[str, str]:
 
 
 def _has_moved(source: Source, to: Scan) -> bool:
-    if isinstance(source.scan, str) or isinstance(to, str) or not source.stamp:
-        return False
-    if os.path.lexists(source.scan) or not to.is_file():
-        return False
-    return source.stamp.same_scan(to, Stamp.of(to, [], 0))
+    gone = not os.path.lexists(source.scan)
+    return bool(gone and source.stamp and source.stamp.same_scan(to, Stamp.of(to, [], 0)))
 
 
 def claim_stem(scan: Scan, taken: set[str], present: set[str]) -> str:

@@ -20,7 +20,7 @@ from kerasocr.collection.records import (
 )
 from kerasocr.collection.schema import OLD_INDEX, SCHEMA, rows_of
 from kerasocr.collection.search import Match, find
-from kerasocr.collection.sources import Scan, Source, Sources, file_name, image_name
+from kerasocr.collection.sources import Scan, Source, Sources, as_scan, file_name, image_name
 from kerasocr.errors import InputError
 from kerasocr.formats._values import path_from
 from kerasocr.formats.jsonl import parse_item
@@ -212,7 +212,7 @@ class Collection:
     def add(self, scan: Scan | Source, pages: Sequence[Page]) -> None:
         """Store the reading of a file or URL. Edits of an earlier reading are applied to it."""
         with self.database.transaction() as connection:
-            source = scan if isinstance(scan, Source) else self.sources.register([scan])[0]
+            source = scan if isinstance(scan, Source) else self.sources.register([as_scan(scan)])[0]
             stored = dict(
                 self.database.rows("SELECT number, id FROM pages WHERE source = ?", source.id)
             )

@@ -5,7 +5,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
+from iiif_server import serving
 
 from kerasocr import Page, formats
 from kerasocr.bundle import PRESETS
@@ -153,3 +155,15 @@ def test_a_failed_write_needs_no_new_reading(cli, reads):
     assert cli("read", "--crops", "in", "-o", "out", "--format", "geojson")[0] == 1
     assert not reads("--format", "geojson", "--crs", "EPSG:27700")
     assert Path("out/word" + formats.FORMATS["geojson"].suffix).is_file()
+
+
+def test_a_url_and_a_bad_manifest(cli, reads, letter, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    with serving() as server:
+        server.service("sheet", np.array(letter("Boston").convert("RGB")))
+        url = f"{server.url}/sheet/info.json"
+        assert reads(scans=url) and not reads(scans=url)
+        bad = server.add("/manifest.json", b'{"type": "Manifest", "items": ')
+        status, _, err = cli("read", bad, "-o", "out")
+    assert (status, err.count("\n"), Path("out/sheet.txt").read_text()) == (1, 1, "Boston\n")
+    assert cli("search", "out", "boston")[1].startswith(url)
