@@ -101,7 +101,7 @@ class Reader:
             charset=charset,
             greedy=greedy,
         )
-        self._recogniser = recogniser()
+        self.recogniser = recogniser()
         self._recogniser_in = lru_cache(2)(self._guided_recogniser)
         self._forms: FormReader | None = None
         if fields:
@@ -145,7 +145,7 @@ class Reader:
         page = Page(name, width, height, (), self.bundle.unit, number, picture.source)
         try:
             area = places.area_of(page, self._crs) if self._gazetteer and not crop else None
-            recogniser = self._recogniser_in(area) if self._gazetteer else self._recogniser
+            recogniser = self._recogniser_in(area) if self._gazetteer else self.recogniser
             fill = partial(self._filled, page, recogniser=recogniser, crop=crop)
             if picture.stretch == (1, 1) or (self._forms and self._forms.fits(width, height)):
                 page = fill(picture.pixels)
@@ -169,7 +169,7 @@ class Reader:
     def _filled(self, page: Page, image: Grey, recogniser: Recogniser, crop: bool) -> Page:
         """The page with the text of its image."""
         if self._forms:
-            form = self._forms.read(image, partial(self._in_colour, page, image))
+            form = self._forms.read(image)
             return replace(page, items=tuple(form.items), template=form.template)
         if crop:
             return replace(page, items=_crop_items(recogniser, image))

@@ -12,19 +12,19 @@ from dataclasses import dataclass, field
 class WordTerms:
     """What predicts that a word is really on the sheet, and is read right."""
 
-    bias: float = -4.24
-    reading: float = 0.57  # the log-odds of its most confident reading
+    bias: float = -3.68
+    reading: float = 0.51  # the log-odds of its most confident reading
     characters: float = -0.82  # the mean confidence of that reading's characters
-    detector: float = 0.53  # the log-odds of the detector's best score
-    agreement: float = 1.85  # the sum of its readings' confidences, per search of its place
-    support: float = 1.18  # the logarithm of 1 + that sum
-    rival: float = -0.8  # the same for the best other text in its place
-    fragment: float = -1.45  # the same for the best longer text that contains it
-    length: float = 0.39  # the logarithm of its number of letters and digits
-    lone_letter: float = -0.44
-    number: float = 0.52
-    upright: float = 0.09  # the cosine of its angle from the horizontal
-    at_edge: float = 0.01  # it touches the edge of the sheet, so it may be cut off
+    detector: float = 0.27  # the log-odds of the detector's best score
+    agreement: float = 1.61  # the sum of its readings' confidences, per search of its place
+    support: float = 1.75  # the logarithm of 1 + that sum
+    rival: float = -1.12  # the same for the best other text in its place
+    fragment: float = -2.13  # the same for the best longer text that contains it
+    length: float = 0.58  # the logarithm of its number of letters and digits
+    lone_letter: float = -0.64
+    number: float = 0.79
+    upright: float = 0.21  # the cosine of its angle from the horizontal
+    at_edge: float = -0.25  # it touches the edge of the sheet, so it may be cut off
 
 
 @dataclass(frozen=True)
@@ -52,14 +52,13 @@ class LinkTerms:
 
 
 _BESIDE = LinkTerms(
-    bias=3.24, gap=-2.19, misalignment=-2.72, turn=0.84, size=-4.36, pitch=-1.48, other_case=-2.51,
-    numbers=-2.24, letters=-0.63, expects_more=0.33, continues=0.18, bound_gap=0.63, strung=0.58,
-    strung_gap=0.38, skips=-4.03, complete=0.13, fresh=-0.78,
+    bias=3.57, gap=-2.21, misalignment=-3.09, turn=0.41, size=-4.94, pitch=-1.82, other_case=-1.94,
+    numbers=-2.44, letters=0.23, expects_more=0.62, continues=0.32, bound_gap=0.64, strung=0.9, strung_gap=0.17, skips=-4.45, complete=0.08, fresh=-0.76,
 )  # fmt: skip
 _BELOW = LinkTerms(
-    bias=7.92, gap=-3.35, misalignment=-1.59, indent=-1.05, turn=-3.99, size=-3.01, pitch=-1.98,
-    other_case=-3.32, numbers=-2.23, letters=-1.16, expects_more=0.73, continues=0.53,
-    bound_gap=0.22, strung=-0.18, strung_gap=-0.16, complete=-0.53, fresh=-0.76,
+    bias=7.63, gap=-3.23, misalignment=-1.49, indent=-0.98, turn=-3.78, size=-3.5, pitch=-1.96,
+    other_case=-2.69, numbers=-2.15, letters=-0.65, expects_more=1.49, continues=0.98,
+    bound_gap=-0.13, strung=0.55, strung_gap=-0.59, complete=-0.48, fresh=-1.08,
 )  # fmt: skip
 
 
@@ -105,7 +104,7 @@ class SpacedSettings:
 
     min_gap: float = 0.3  # between the letters of a word that counts as spaced
     max_gap: float = 7.0
-    letter_width: float = 0.9
+    letter_widths: tuple[float, float] = (0.9, 0.65)  # of a capital, and of a small letter
     gap_slack: tuple[float, float] = (1.25, 0.25)  # factor and addend on a word's own letter gap
     drift: tuple[float, float] = (0.25, 0.12)  # across the line: at no gap, and per height of gap
     size_ratio: float = 1.45

@@ -108,7 +108,8 @@ def generated_links(blank: ReadContext) -> Iterator[Linked]:
         places = [(g, n) for g, group in enumerate(scene.groups) for n in range(len(group))]
         bands = [scene.groups[g][n].band for g, n in places]
         index = {places[j]: i for i, j in overlapping_pairs([word.band for word in words], bands)}
-        yield words, {(i, index[g, n + 1]) for (g, n), i in index.items() if (g, n + 1) in index}
+        pairs = itertools.pairwise(sorted(index))  # a word that was missed is passed over
+        yield words, {(index[a], index[b]) for a, b in pairs if a[0] == b[0]}
 
 
 def fit_links(sheets: list[Linked], settings: LinkSettings) -> LinkSettings:

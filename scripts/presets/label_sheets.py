@@ -33,7 +33,7 @@ class Sighting(NamedTuple):
 
 def sightings(reader: Reader, scan: Path) -> Iterator[Sighting]:
     """Every region at every scale, read in the direction that reads better."""
-    context = ReadContext(images.load(scan), reader._detector, reader._recogniser, map)
+    context = ReadContext(images.load(scan), reader._detector, reader.recogniser, map)
     for scale in SCALES:
         for region in context.detector.predict(context.image, scale, map).regions(-1.0):
             if region.score < 0.4 or region.band.height * scale > 64:
