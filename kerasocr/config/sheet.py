@@ -72,7 +72,7 @@ class SearchSettings:
     min_score: float = 0.7  # of a detection that is read
     second_core_logit: float = -1.0  # above this, a pixel of a window belongs to a detection
     second_min_score: float = 0.45
-    hint_logits: tuple[float, float] = (-2.0, 1.8)  # a core that peaks here is a hint of text
+    hint_logits: tuple[float, float] = (-3.0, 1.8)  # a core that peaks here is a hint of text
     hint_height: float = 16.0  # pixels as searched; hints of larger text are ignored
     sure_confidence: float = 0.9  # a word that reaches this and `sure_score` is not sought again
     sure_score: float = 0.85
@@ -82,7 +82,7 @@ class SearchSettings:
     window_margin: float = 2.5  # round doubtful text
     edge_margin: float = 0.5  # text nearer than this to a window's edge may be cut off
     same_length: float = 0.5  # two bands whose lengths differ by less show the same word
-    free_pixels: float = 900_000  # that each scale may search before it has found a word
+    free_pixels: float = 1_200_000  # that each scale may search before it has found a word
     pixels_per_reading: float = 10_000  # that cost as much time as reading one detection
     pixels_per_word: float = 150_000  # more, for each word that it finds
     survey_pixels: int = 8_000_000  # a larger sheet is sampled first, to choose its scale
@@ -145,7 +145,7 @@ class SheetSettings:
     outline_margins: tuple[float, float, float] = (0.18, 0.22, 0.12)
     min_confidence: float = 0.3  # of a word that stands alone
     long_word: int = 4  # characters; one this long is worth having even if a letter is wrong
-    min_linked_confidence: float = 0.12  # of a long word, or of one linked to a confident word
+    min_linked_confidence: float = 0.2  # of a long word, or of one linked to a confident word
     min_piece_confidence: float = 0.03  # of a word that is checked, or merged with others
     search: SearchSettings = field(default_factory=SearchSettings)
     word: WordTerms = field(default_factory=WordTerms)
