@@ -40,7 +40,7 @@ def blur(image: Grey, sigma_x: float, sigma_y: float) -> Grey:
 
 @cache
 def gaussian(sigma: float) -> np.ndarray:
-    """On an image as small as a word, GaussianBlur spends most of its time making this."""
+    """A cached kernel. On an image as small as a word, making it takes longer than blurring."""
     return cv2.getGaussianKernel(2 * int(2 * sigma + 0.6) + 1, sigma, cv2.CV_32F)
 
 

@@ -21,7 +21,13 @@ def _normals() -> Floats:
 
 
 class Rng(random.Random):
-    """Scalars come from `random`, which draws them faster than NumPy, and arrays from `rng`."""
+    """Convenient random draws, seeded from a NumPy generator.
+
+    Scalars come from Python's `random`, which draws them faster. Arrays come from `numpy`.
+
+    >>> 2 <= Rng(np.random.default_rng(0)).log_uniform((2, 200)) <= 200
+    True
+    """
 
     def __init__(self, rng: np.random.Generator) -> None:
         super().__init__(rng.bit_generator.random_raw())
@@ -63,6 +69,6 @@ class Rng(random.Random):
 
 
 def random_square(image: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:
-    """From anywhere in the image. It is smaller where the image is."""
+    """Cut a square from a random place. It is smaller if the image is too small for it."""
     top, left = (rng.integers(max(0, length - side) + 1) for length in image.shape[:2])
     return image[top : top + side, left : left + side]

@@ -1,4 +1,4 @@
-"""What a detector should see in a scene."""
+"""Drawing a detector's training targets for a scene."""
 
 import cmath
 import itertools

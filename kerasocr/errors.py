@@ -10,6 +10,6 @@ class InputError(ValueError):
 
 
 def listing(heading: str, problems: Sequence[str]) -> str:
-    """A message with the first few problems, one a line, and a count of the rest."""
+    """Return a message with the first few problems, one per line, and a count of the rest."""
     more = [f"and {len(problems) - _LISTED:,} more"] if len(problems) > _LISTED else []
     return "\n  ".join([heading, *problems[:_LISTED], *more])

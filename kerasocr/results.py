@@ -1,4 +1,4 @@
-"""What reading returns."""
+"""The results of reading: a page, and the words, lines or form fields on it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -42,7 +42,7 @@ class Item:
     polygon: tuple[Point, ...]
     character_confidences: tuple[float, ...] = ()
     alternatives: tuple[Alternative, ...] = ()  # the next best readings, if asked for
-    group: int = 0  # the words of one map label share a group and stand side by side in a page
+    group: int = 0  # the words of one map label share a group, and are adjacent in `items`
     vertical: bool = False  # a column of upright characters
     field: str | None = None  # the name of a form field
     kind: str | None = None  # a form field's type, such as "date" or "checkbox"

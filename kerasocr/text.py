@@ -1,4 +1,4 @@
-"""Text as labels, n-grams and metrics all see it."""
+"""The normalisation of text, and the alphabet, which labels, n-grams and metrics share."""
 
 import re
 import unicodedata
@@ -31,7 +31,11 @@ def between(first: str, last: str) -> str:
 
 
 class Alphabet:
-    """The characters that a recogniser knows. Class 0 is the blank; character i is class i + 1."""
+    """The characters that a recogniser knows. Class 0 is the blank; character i is class i + 1.
+
+    >>> Alphabet("abc").encode("cab")
+    [3, 1, 2]
+    """
 
     def __init__(self, characters: str) -> None:
         self.characters = characters

@@ -58,7 +58,7 @@ def add_reader_options(parser: argparse.ArgumentParser) -> None:
 
 
 def make_reader(args: argparse.Namespace, **more: Any) -> "Reader":
-    """It also sets up the process, which may be a new worker."""
+    """Set up this process for reading, and open the reader that the options describe."""
     import cv2
 
     from kerasocr.reader import Reader
@@ -72,12 +72,15 @@ def make_reader(args: argparse.Namespace, **more: Any) -> "Reader":
 
 
 def ignore_pillow_warnings() -> None:
-    """A bad file gets one line, and a good one with odd metadata none."""
+    """Hide Pillow's warnings. A bad file gets one line from us, and odd metadata needs none."""
     warnings.filterwarnings("ignore", module="PIL")
 
 
 def import_keras() -> None:
-    """oneDNN trains twice as fast. It is off by default on AVX2, and can hang on one core."""
+    """Import Keras quietly, with oneDNN on unless there is one core, on which it can hang.
+
+    oneDNN trains twice as fast, but TensorFlow leaves it off on a CPU without AVX-512.
+    """
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", str(int(CORES > 1)))
     if (os.cpu_count() or 1) > CORES:  # TensorFlow does not look at a container's quota

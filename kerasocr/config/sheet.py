@@ -1,6 +1,6 @@
 """The thresholds and weights of the map sheet pipeline, as a bundle stores them.
 
-Lengths are in capital heights unless a comment says otherwise. The three `...Terms` classes name
+Lengths are in capital heights unless a comment says otherwise. The two `...Terms` classes name
 the terms of logistic regressions. A bundle stores one instance of each as the weights, and the
 pipeline fills in another with the values for each word or pair of words.
 """
@@ -53,7 +53,8 @@ class LinkTerms:
 
 _BESIDE = LinkTerms(
     bias=3.57, gap=-2.21, misalignment=-3.09, turn=0.41, size=-4.94, pitch=-1.82, other_case=-1.94,
-    numbers=-2.44, letters=0.23, expects_more=0.62, continues=0.32, bound_gap=0.64, strung=0.9, strung_gap=0.17, skips=-4.45, complete=0.08, fresh=-0.76,
+    numbers=-2.44, letters=0.23, expects_more=0.62, continues=0.32, bound_gap=0.64, strung=0.9,
+    strung_gap=0.17, skips=-4.45, complete=0.08, fresh=-0.76,
 )  # fmt: skip
 _BELOW = LinkTerms(
     bias=7.63, gap=-3.23, misalignment=-1.49, indent=-0.98, turn=-3.78, size=-3.5, pitch=-1.96,

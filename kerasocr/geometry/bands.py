@@ -22,6 +22,12 @@ def to_points(xy: ArrayLike) -> Points:
 
 @dataclass(frozen=True)
 class Band:
+    """A centre line and a height, in pixels.
+
+    >>> Band(np.array([10 + 50j, 90 + 50j]), height=20).outline().tolist()
+    [[10.0, 40.0], [90.0, 40.0], [90.0, 60.0], [10.0, 60.0]]
+    """
+
     centre: Points  # at least two points, evenly spaced, in reading direction
     height: float
 
@@ -61,7 +67,7 @@ class Band:
         return replace(self, centre=self.centre[::-1])
 
     def part(self, start: float, stop: float, points: int | None = None) -> "Band":
-        """From `start` to `stop` pixels along it. Beyond either end it runs straight on."""
+        """The part from `start` to `stop` pixels along it. Beyond an end, it runs straight on."""
         far = 1e4
         ends = self.centre[[0, -1]] + self.tangents[[0, -1]] * (-far, far)
         places = [-far, *np.linspace(0, self.length, len(self.centre)), self.length + far]

@@ -53,14 +53,17 @@ def chains(count: int, links: Iterable[tuple[float, int, int]]) -> list[list[int
 
 
 def step_between(first: Band, second: Band) -> complex:
-    """From one's end to the other's start, in heights along (real) and below (imaginary)."""
+    """The step from the first band's end to the second's start, in heights.
+
+    Its real part runs along the text, and its imaginary part downwards.
+    """
     heading = complex(first.tangents[-1] + second.tangents[0])
     step = complex(second.centre[0] - first.centre[-1]) * heading.conjugate()
     return step / ((abs(heading) + 1e-9) * (first.height + second.height) / 2)
 
 
 def alike(first: Band, second: Band, ratio: float = 1.4) -> bool:
-    """Whether two bands have about one size and direction."""
+    """Whether two bands have about the same size and direction."""
     turn = (first.tangents[-1] * second.tangents[0].conjugate()).real
     return bool(turn > 0.85 and 1 / ratio < first.height / second.height < ratio)
 
@@ -70,7 +73,7 @@ def in_rows(
 ) -> list[list[int]]:
     """Chain bands that are alike, where one starts within `reach` heights of another's end.
 
-    `follows` has the last word on each pair, given the step between them.
+    `follows` decides on each such pair, given their indices and the step between them.
     """
     ends, starts = [band.centre[-1] for band in bands], [band.centre[0] for band in bands]
     links = []

@@ -1,4 +1,4 @@
-"""Cutting a word or line out of an image by its outline, whoever drew that."""
+"""Cutting a word or line out of an image by its outline, from a label file or from the reader."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -13,7 +13,7 @@ _MAX_SIDE = 32000  # OpenCV warps nothing larger
 
 @dataclass(frozen=True)
 class Margins:
-    """Room round a band, in its heights."""
+    """The margins round a band, as shares of its height. `beyond` is added at each end."""
 
     above: float
     below: float

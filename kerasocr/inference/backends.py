@@ -35,12 +35,12 @@ class Shape(NamedTuple):
     channels: int
 
     @classmethod
-    def of(cls, given: Sequence[Any], taken: Sequence[Any]) -> "Shape":
-        """From two tensors' shapes. Formats mark a free side with None, -1 or a name."""
+    def of(cls, inputs: Sequence[Any], outputs: Sequence[Any]) -> "Shape":
+        """From the input's and output's shapes, in which a free side is None, -1 or a name."""
         height, width = (
-            side if isinstance(side, int) and side > 0 else None for side in given[1:3]
+            side if isinstance(side, int) and side > 0 else None for side in inputs[1:3]
         )
-        return cls(height, width, taken[-1])
+        return cls(height, width, outputs[-1])
 
 
 class Backend(Network, Protocol):
@@ -76,14 +76,14 @@ class _Session:
         from ai_edge_litert.interpreter import Interpreter  # a training host may lack it
 
         self._interpreter = Interpreter(model_content=model, num_threads=1)
-        (given,), (taken,) = (
+        (inputs,), (outputs,) = (
             self._interpreter.get_input_details(),
             self._interpreter.get_output_details(),
         )
-        self._input, self._output = given["index"], taken["index"]
-        scale, self._zero = taken["quantization"]
+        self._input, self._output = inputs["index"], outputs["index"]
+        scale, self._zero = outputs["quantization"]
         self._scale = scale or 1.0  # a float tensor has the scale 0
-        self.shape = Shape.of(given["shape_signature"].tolist(), taken["shape"].tolist())
+        self.shape = Shape.of(inputs["shape_signature"].tolist(), outputs["shape"].tolist())
         self._allocate((1, self.shape.height or _FIRST_SIDE, self.shape.width or _FIRST_SIDE, 1))
 
     def _allocate(self, shape: tuple[int, ...]) -> None:
@@ -107,8 +107,8 @@ class OnnxNetwork:
         options.intra_op_num_threads = 1  # the reader's own threads share the work
         options.enable_mem_pattern = False  # it would keep a plan for every width
         self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        (given,), (taken,) = self._session.get_inputs(), self._session.get_outputs()
-        self.shape = Shape.of(given.shape, taken.shape)
+        (inputs,), (outputs,) = self._session.get_inputs(), self._session.get_outputs()
+        self.shape = Shape.of(inputs.shape, outputs.shape)
 
     def __call__(self, image: Grey) -> Output:
         return Output(self._session.run(None, {"image": image[None, :, :, None]})[0][0])
@@ -132,8 +132,8 @@ class SavedNetwork:
 class AnyWidth:
     """Runs a recogniser of fixed width on any strip, and never squeezes it.
 
-    A short strip is padded. A long one is read in windows that overlap by half, of which each
-    answers for its middle.
+    A short strip is padded. A long one is read in windows that overlap by half, and the
+    middle part of each output is kept.
     """
 
     network: Network
@@ -152,7 +152,7 @@ class AnyWidth:
 
 
 def pad(strip: Grey, width: int) -> Grey:
-    """The first `width` columns of a prepared strip, with gap after its end."""
+    """The first `width` columns of a prepared strip, padded at its end if it is shorter."""
     return np.pad(
         strip[:, :width], [(0, 0), (0, max(0, width - strip.shape[1]))], constant_values=GAP
     )

@@ -1,4 +1,4 @@
-"""What a detector says of each pixel. The generators write the same channels as targets."""
+"""The channels of a detector's output. The generators draw the same channels as targets."""
 
 STRIDE = 2  # image pixels to one pixel of the maps
 

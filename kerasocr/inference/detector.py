@@ -1,4 +1,4 @@
-"""Finding text: a detector run over tiles, and the bands that its maps show."""
+"""Running a detector over the tiles of an image, and stitching its output into one set of maps."""
 
 import itertools
 import math
@@ -18,7 +18,7 @@ from kerasocr.preprocess import Grey
 MapFn = Callable[[Callable, Iterable], Iterator]  # `map`, or a thread pool's
 
 _TILE = 1280  # pixels of one side, at most, without the context
-_CONTEXT = 40  # pixels round a tile that the network sees but does not answer for
+_CONTEXT = 40  # pixels round a tile that the network sees, but whose output is dropped
 _STEP = 1 / 8  # of the int8 in which a float network's maps are kept, as a sheet's are large
 
 
@@ -44,7 +44,7 @@ class Detector:
         return cls(network, 2 ** len(bundle.detector.widths), network.shape.width)
 
     def predict(self, image: Grey, scale: float, map: MapFn) -> DetectorMaps:
-        """The maps of the image at `scale` times its size, filled in as their regions are taken.
+        """Return the maps of the image at `scale` times its size. They are computed as needed.
 
         Tiles are stitched before anything is read from them, so seams neither cut nor repeat text.
         """
@@ -104,7 +104,7 @@ class Detector:
 
 
 def _pace(later_tiles: Iterator, rows: list[_Cut], columns: int) -> Iterator[int]:
-    """Hand out each row of tiles bit by bit, while the next is made.
+    """Yield how many rows of the maps may be used, a few at a time, while later tiles run.
 
     Reading words is half Python, which threads cannot share, so it is best done beside the network.
     """

@@ -1,4 +1,4 @@
-"""A detector's maps, and the bands that stand in them."""
+"""A detector's output maps, and the bands of text that are fitted to them."""
 
 import cmath
 import itertools
@@ -48,13 +48,13 @@ class DetectorMaps:
     progress: Iterable[int] = ()  # rows of `values` that are ready; once it ends, all are
 
     def regions(self, threshold: float = 0.0) -> Iterator[Detection]:
-        """One for each patch of core whose logit is above `threshold`."""
+        """Yield a detection for each patch of core whose logit is above `threshold`."""
         for rows, columns in self._cores(self.zero + threshold / self.scale):
             places = (columns + 1j * rows + (0.5 + 0.5j)) * self.pixel
             yield from self._separate(places, self._true(rows, columns))
 
     def _cores(self, least: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each patch as soon as the row below it is ready."""
+        """Yield the cells of each patch, as soon as the row below it has been computed."""
         top = seen = 0
         for ready in itertools.chain(self.progress, [len(self.values) + 1]):
             core = self.values[top:ready, :, channels.CORE] > least
@@ -67,7 +67,7 @@ class DetectorMaps:
             top, seen = unfinished, ready
 
     def link(self, start: complex, stop: complex) -> float:
-        """The mean probability of a link along a stretch, once every region has been taken."""
+        """The mean probability of a link between two points. Call it after `regions`."""
         places = start + (stop - start) * np.arange(0.1, 1, 0.2)
         return float(_sigmoid(self._at(places)[:, channels.LINK]).mean())
 
@@ -104,7 +104,7 @@ class DetectorMaps:
         return (self.values[rows, columns] - np.float64(self.zero)) * self.scale
 
     def _separate(self, places: Points, cells: np.ndarray) -> Iterator[Detection]:
-        """One region, or several where words of different direction or size touch."""
+        """Yield one detection, or several where words of different direction or size touch."""
         region, stray = self._fit(places, cells)
         if stray > _STRAY:
             traits = np.column_stack([cells[:, channels.AXIS], 2 * cells[:, channels.HEIGHT]])

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Candidate:
-    """Text and its place."""
+    """A reading, and the band of the image that it was read from."""
 
     band: Band
     reading: Reading

@@ -1,4 +1,4 @@
-"""Keeping the chatter of LiteRT and TensorFlow, for which they have no setting, off stderr."""
+"""Hiding the log messages that LiteRT and TensorFlow print, and have no setting to turn off."""
 
 import os
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from pathlib import Path
 
 @contextmanager
 def without_native_messages() -> Iterator[None]:
-    """This silences every thread, so it is for commands and converters, not for `Reader`."""
+    """Discard standard error. That affects every thread, so `Reader` itself does not do it."""
     saved = os.dup(2)
     with Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), 2)
