@@ -12,7 +12,15 @@ _BLOCK_LINES, _BLOCK_LENGTH = 4, 8  # a block has that many lines of that many h
 
 
 def is_column(band: Band) -> bool:
+    """Whether a band runs more down the page than across it."""
     return abs(band.direction.imag) > abs(band.direction.real)
+
+
+def main_heading(bands: Sequence[Band]) -> complex:
+    """The unit direction of the lines, or of the columns if they hold more. By default it is 1."""
+    in_columns = sum(band.length if is_column(band) else -band.length for band in bands) > 0
+    heading = sum(b.direction * b.length**2 for b in bands if is_column(b) == in_columns)
+    return heading / abs(heading) if heading else 1
 
 
 def reading_order(bands: Sequence[Band]) -> list[int]:
@@ -22,12 +30,10 @@ def reading_order(bands: Sequence[Band]) -> list[int]:
     """
     if not bands:
         return []
-    lengths = np.array([band.length for band in bands])
-    columns = np.array([is_column(band) for band in bands])
-    main = columns == (lengths @ columns > lengths.sum() / 2)
-    heading = sum(band.direction * band.length**2 for band, m in zip(bands, main, strict=True) if m)
+    heading = main_heading(bands)
+    main = [is_column(band) == (abs(heading.imag) > abs(heading.real)) for band in bands]
     height = float(np.median([band.height for band in bands]))
-    turn = heading.conjugate() / ((abs(heading) + 1e-9) * height)
+    turn = heading.conjugate() / height
 
     lines = [band.centre * turn for band in bands]
     middles = np.array([band.middle * turn for band in bands])

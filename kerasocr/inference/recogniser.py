@@ -8,6 +8,7 @@ from kerasocr.bundle import Bundle
 from kerasocr.config import RecogniserConfig
 from kerasocr.config.page import LookSettings
 from kerasocr.decoding import Calibration, Decoder, Hypothesis
+from kerasocr.decoding.lattice import best_path
 from kerasocr.errors import InputError
 from kerasocr.inference.backends import Network, Output
 from kerasocr.inference.draft import Draft, Favour
@@ -111,6 +112,14 @@ class Recogniser:
             draft = SecondLook(self.network, self.decoder, looks, line).check(draft, logits)
         spaces = [draft.places[frame] for frame in self._possible_spaces(logits)]
         return self._conclude(draft, vertical, spaces)
+
+    def glance(self, strip: Grey) -> Reading:
+        """The cheapest reading of a level strip: one look, decoded greedily."""
+        view = View(prepare(strip, self.config), 0, 1)
+        logits = self.network(view.image)
+        lattice = self.decoder.lattice(logits.values, logits.scale)
+        first = Hypothesis.aligned(lattice, best_path(lattice), posterior=0.0)
+        return self._conclude(Draft(first, [], view.places(len(logits.values))), False, ())
 
     def reconsider(self, reading: Reading, favour: Favour) -> Reading:
         """The reading once its doubtful stretches are weighed again with outside knowledge."""

@@ -11,6 +11,7 @@ from kerasocr.preprocess import MIN_CONTRAST, Grey, input_width, resize
 
 _FAINT = 0.2  # of the strongest edge; a weaker edge is the grain of the paper
 _MIN_EDGE = 24  # as the Sobel filter gives it, which is four times the step in grey level
+_FEW_CHARACTERS = 1.2  # heights; a line with fewer columns of edges is a character or two
 _VALLEY = 0.1  # of the fullest row; an emptier row parts the line from its neighbours
 _NEIGHBOUR = 0.2  # of all the ink; a neighbouring line that the crop cuts off holds less
 _OUTLIERS = 0.01  # of the ink, left out above and below so that one long tail does not count
@@ -120,18 +121,24 @@ def _repeats(rows: Grey) -> int:
 
 def _ink_rows(strip: Grey) -> tuple[int, int]:
     """The first row of a line and the row after its last, without rules and cut-off neighbours."""
-    edges = np.abs(cv2.Sobel(strip, cv2.CV_16S, 1, 0))  # a level rule has no edge in this direction
-    ink = (edges > max(_MIN_EDGE, _FAINT * edges.max())).sum(axis=1)
-    if not ink.any():
-        return 0, len(strip)
-    (valleys,) = (ink <= _VALLEY * ink.max()).nonzero()
-    if len(valleys):
-        little = _NEIGHBOUR * ink.sum()
-        for edge in (ink[: valleys[0]], ink[valleys[-1] + 1 :]):
-            if edge.sum() < little:
-                edge[:] = 0
+    edges = _edges(strip, 1, 0)  # a level rule has none from left to right
+    if edges.any(axis=0).sum() < _FEW_CHARACTERS * len(strip):
+        # Here every stroke counts, even a level one that stands apart, as in "ラ" and "う".
+        (rows,) = (edges | _edges(strip, 0, 1)).any(axis=1).nonzero()
+        return (int(rows[0]), int(rows[-1]) + 1) if len(rows) else (0, len(strip))
+    ink = edges.sum(axis=1)
+    little, valley = _NEIGHBOUR * ink.sum(), _VALLEY * ink.max()
+    for inward in (ink, ink[::-1]):
+        outward = inward[: inward.cumsum().searchsorted(little)][::-1]
+        if len(outward) and outward.min() <= valley:
+            outward[outward.argmin() :] = 0
     top, last = (ink.cumsum() / ink.sum()).searchsorted([_OUTLIERS, 1 - _OUTLIERS]).tolist()
     return top, last + 1
+
+
+def _edges(strip: Grey, dx: int, dy: int) -> np.ndarray:
+    strength = np.abs(cv2.Sobel(strip, cv2.CV_16S, dx, dy))
+    return strength > max(_MIN_EDGE, _FAINT * strength.max())
 
 
 def _overlap(start: float, stop: float, side: int, scaled: int) -> tuple[slice, slice]:
