@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from kerasocr.config.page import PageSettings
-from kerasocr.geometry.bands import Band, to_xy
+from kerasocr.geometry.bands import Band, Points, to_xy
 from kerasocr.geometry.rectify import Margins, straighten
 from kerasocr.inference.recogniser import Reading
 from kerasocr.pipelines.page.ink import Ink
@@ -49,7 +49,7 @@ def part_into_cells(
         if clear := [wall for wall in walls if not wall.crossed]:
             clean = image.copy() if clean is image else clean
         for wall in clear:
-            _paint_out(clean, ink, _stretch(window, wall.start, wall.stop, len(written)))
+            _paint_out(clean, _stretch(window, wall.start, wall.stop, len(written)))
         cells += _cells(band, window, written, walls, page)
     return clean, cells
 
@@ -89,7 +89,8 @@ def _cells(
     cuts = []
     for wall, before, at, after in zip(walls, edges, edges[1:], edges[2:], strict=False):
         walled[at] = not wall.crossed
-        if walled[at] and max(at - before, after - at) > page.rules.min_cell * _ROWS:
+        is_outer = not (written[:at].any() and written[at:].any())
+        if walled[at] and (is_outer or max(at - before, after - at) > page.rules.min_cell * _ROWS):
             cuts.append(at)
     if not cuts:
         yield Cell(band, window, written, walled)
@@ -142,11 +143,19 @@ def _with_space(reading: Reading, at: int) -> Reading:
     )
 
 
-def _paint_out(image: Grey, ink: Ink, wall: Band) -> None:
-    middle = to_xy(np.array([wall.middle * ink.scale]))[0]
-    x, y = middle.astype(int).clip(0, np.array(ink.paper.shape[::-1]) - 1)
+def _paint_out(image: Grey, wall: Band) -> None:
+    """Cover a wall with the lighter of its two sides, which keeps the rules that it meets whole."""
     corners = wall.outline(above=0.5, below=0.5).round().astype(np.int32)
-    cv2.fillPoly(image, [corners], int(ink.paper[y, x]))
+    left, top, width, height = cv2.boundingRect(corners)
+    mask = cv2.fillPoly(np.zeros((height, width), np.uint8), [corners], 1, offset=(-left, -top))
+    rows, columns = mask.nonzero()
+    places, step = complex(left, top) + columns + 1j * rows, wall.direction * (wall.length + 1)
+
+    def pixels(points: Points) -> tuple[np.ndarray, np.ndarray]:
+        x, y = to_xy(points).round().astype(int).clip(0, np.array(image.shape[::-1]) - 1).T
+        return y, x
+
+    image[pixels(places)] = np.maximum(image[pixels(places - step)], image[pixels(places + step)])
 
 
 def _stretch(window: Band, start: int, stop: int, columns: int) -> Band:
