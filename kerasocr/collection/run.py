@@ -21,9 +21,8 @@ from kerasocr.utils.files import checksum, side_files
 
 T = TypeVar("T")
 
-_COMMIT_SECONDS = (
-    0.5  # results that come faster are stored together, as a commit waits for the disk
-)
+# Results that come faster than this are stored together, since a commit waits for the disk.
+_COMMIT_SECONDS = 2
 _COMMIT_FILES = 500
 
 
