@@ -11,14 +11,15 @@ from kerasocr.collection.schema import PAGE_BITS, rows_of
 from kerasocr.errors import InputError
 from kerasocr.formats.jsonl import item_record, parse_item
 from kerasocr.forms.kinds import standard_value
-from kerasocr.labels.edits import Edit, Items, replay
-from kerasocr.results import Page
+from kerasocr.labels.edits import Edit, Items, fingerprint, replay
+from kerasocr.results import Item, Page
 from kerasocr.text import Unit
 
 Row = tuple[Any, ...]  # its first value is its id
 
 MAX_ITEMS = 1 << (PAGE_BITS - 2)  # of a page; it may have several passages per item
 
+_COLUMNS = "id, name, confidence, checked, field, record"
 _to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
@@ -47,30 +48,51 @@ def load_reading(connection: sqlite3.Connection, page: int) -> Items:
     return load(connection, page)
 
 
-def keep_reading(connection: sqlite3.Connection, page: int, reading: Items) -> None:
-    """Keep the model's reading of a page that is edited, unless it is kept already."""
+def keep_reading(connection: sqlite3.Connection, page: int, items: Items) -> str:
+    """Keep the items as the model's reading, unless the page has one. Return its fingerprint."""
+    query = "SELECT key FROM readings, json_each(records) WHERE page = ?"
     if not connection.execute("SELECT 1 FROM readings WHERE page = ?", [page]).fetchall():
-        records = _to_json({name: item_record(item) for name, item in reading.items()})
+        records = _to_json({name: item_record(item) for name, item in items.items()})
         connection.execute("INSERT INTO readings VALUES (?, ?)", (page, records))
+    return fingerprint(name for (name,) in connection.execute(query, [page]))
 
 
-def store(connection: sqlite3.Connection, page: int, unit: Unit, items: Items) -> None:
-    """Make these the page's items. Only the rows that differ are written."""
+def store(
+    connection: sqlite3.Connection, page: int, unit: Unit, items: Items, old: Items | None = None
+) -> None:
+    """Make these the page's items. Only the rows that differ are written.
+
+    Giving the `old` items saves time if few of them change.
+    """
     if len(items) > MAX_ITEMS:
         raise InputError(f"a page of a collection may have up to {MAX_ITEMS:,} items")
     first = rows_of(page)[0]
-    rows = [
-        (id, name, item.confidence, item.checked, item.field, _to_json(item_record(item)))
-        for id, (name, item) in enumerate(items.items(), first)
-    ]
-    _update(connection, page, "items", "id, name, confidence, checked, field, record", rows)
-    found = index.passages(list(items.values()), unit)
-    passages = [(id, *passage) for id, passage in enumerate(found, first)]
-    _index(connection, *_update(connection, page, "passages", "id, positions, words", passages))
+    if old and list(old) == list(items):
+        changed = [(id, name) for id, name in enumerate(items, first) if items[name] != old[name]]
+        rows = [_row(id, name, items[name]) for id, name in changed]
+        connection.executemany(f"REPLACE INTO items ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", rows)
+        same_passages = all(_layout(items[name]) == _layout(old[name]) for _, name in changed)
+    else:
+        rows = [_row(id, *named) for id, named in enumerate(items.items(), first)]
+        _update(connection, page, "items", _COLUMNS, rows)
+        same_passages = False
+    if not same_passages:
+        found = index.passages(list(items.values()), unit)
+        passages = [(id, *passage) for id, passage in enumerate(found, first)]
+        _index(connection, *_update(connection, page, "passages", "id, positions, words", passages))
     connection.execute(
         "UPDATE pages SET items = ?, checked = ? WHERE id = ?",
         (len(items), sum(item.checked for item in items.values()), page),
     )
+
+
+def _row(id: int, name: str, item: Item) -> Row:
+    return id, name, item.confidence, item.checked, item.field, _to_json(item_record(item))
+
+
+def _layout(item: Item) -> object:
+    """All that the passages depend on."""
+    return item.text, item.polygon, item.group, item.field
 
 
 def _update(

@@ -154,33 +154,21 @@ class Collection:
 
         Raises `Conflict` if the items that it replaces have changed since they were shown.
         """
-        with self.database.transaction():
-            info, items = self.info(page), self.items(page)
+        with self.database.transaction() as connection:
+            info, old = self.info(page), self.items(page)
             if self.database.value("SELECT 1 FROM edits WHERE name = ?", edit.id):
-                return items
-            _require_current(edit, items)
-            self.log(info, [edit])
-            return self.items(page)
+                return old
+            _require_current(edit, old)
+            self._append(info, [edit], old)
+            items = contents.corrected(old, [replace(edit, reading=None)], info.empty_page())
+            contents.store(connection, page, info.unit, items, old)
+            return items
 
     def log(self, page: PageInfo, edits: Iterable[Edit]) -> None:
         """Store edits that were made elsewhere. They are matched to the page's items by place."""
-        with self.database.transaction() as connection:
-            reading = self.reading(page.id)
-            for edit in edits:
-                edit = replace(
-                    edit,
-                    before=_with_fields(edit.before, reading),
-                    after=_with_fields(edit.after, reading),
-                    width=edit.width or page.width,
-                    height=edit.height or page.height,
-                    reading=edit.reading or fingerprint(reading),
-                )
-                connection.execute(
-                    "INSERT OR IGNORE INTO edits (name, source, number, record) "
-                    "SELECT ?, source, number, ? FROM pages WHERE id = ?",
-                    (edit.id, json.dumps(edit.record()), page.id),
-                )
-            self._refresh(page, reading)
+        with self.database.transaction():
+            self._append(page, edits, self.items(page.id))
+            self._store(page.id, page.empty_page(), self.reading(page.id))
 
     def undo(self, edit: str) -> int:
         """Take back the edit with this id, and return its page's id."""
@@ -288,19 +276,39 @@ class Collection:
                 if not undone and entry.edit.reading == fingerprint(self.reading(page)):
                     _require_current(entry.edit, self.items(page))
                 self.database.rows("UPDATE edits SET undone = ? WHERE name = ?", undone, name)
-                self._refresh(self.info(page), self.reading(page))
+                self._store(page, self.info(page).empty_page(), self.reading(page))
+                self._count_revision(page)
             return int(page)
 
-    def _refresh(self, page: PageInfo, reading: Items) -> None:
-        """Bring a page's items up to date with its edits."""
-        self._store(page.id, page.empty_page(), reading)
+    def _append(self, page: PageInfo, edits: Iterable[Edit], items: Items) -> None:
+        """Add edits to the log, with all that is needed to match them to a later reading."""
+        with self.database.transaction() as connection:
+            reading = contents.keep_reading(connection, page.id, items)
+            for edit in edits:
+                edit = replace(
+                    edit,
+                    before=_with_fields(edit.before, items),
+                    after=_with_fields(edit.after, items),
+                    width=edit.width or page.width,
+                    height=edit.height or page.height,
+                    reading=reading,
+                )
+                connection.execute(
+                    "INSERT OR IGNORE INTO edits (name, source, number, record) "
+                    "SELECT ?, source, number, ? FROM pages WHERE id = ?",
+                    (edit.id, json.dumps(edit.record()), page.id),
+                )
+            self._count_revision(page.id)
+
+    def _count_revision(self, page: int) -> None:
         self.database.rows(
             "UPDATE sources SET revision = revision + 1 "
             "WHERE id = (SELECT source FROM pages WHERE id = ?)",
-            page.id,
+            page,
         )
 
     def _store(self, id: int, page: Page, reading: Items) -> None:
+        """Apply a page's whole log to a reading, and store the outcome."""
         with self.database.transaction() as connection:
             edits = [entry.edit for entry in self.history(id, None)[::-1] if not entry.undone]
             if edits:
@@ -308,9 +316,9 @@ class Collection:
             contents.store(connection, id, page.unit, contents.corrected(reading, edits, page))
 
 
-def _with_fields(words: Iterable[Word], reading: Items) -> tuple[Word, ...]:
+def _with_fields(words: Iterable[Word], items: Items) -> tuple[Word, ...]:
     """Name each word's form field, by which a later reading is matched."""
-    return tuple(replace(w, field=reading[w.id].field) if w.id in reading else w for w in words)
+    return tuple(replace(w, field=items[w.id].field) if w.id in items else w for w in words)
 
 
 def _require_current(edit: Edit, items: Items) -> None:

@@ -84,9 +84,9 @@ def place_id(polygon: Outline) -> str:
     return digest([(round(x * 10), round(y * 10)) for x, y in polygon])
 
 
-def fingerprint(reading: Items) -> str:
-    """A value that changes when a new reading finds text in other places."""
-    return digest(list(reading))
+def fingerprint(ids: Iterable[str]) -> str:
+    """A digest of the ids of a reading. It changes if a new one finds text in other places."""
+    return digest(list(ids))
 
 
 def replay(reading: Items, edits: Sequence[Edit], width: int, height: int) -> Items:

@@ -210,7 +210,7 @@ def _regions(
 def _region(part: _Text, name: str, group: int) -> Annotation:
     text = label_text(part.text, name)
     return Annotation(
-        part.outline, text, name, group, part.baseline, not text, confidence=part.confidence
+        part.outline, text, name, group, part.baseline, ignored=not text, confidence=part.confidence
     )
 
 

@@ -97,7 +97,13 @@ def _regions(rows: Sequence[_Row]) -> tuple[Annotation, ...]:
             first = i
         regions.append(
             Annotation(
-                row.outline, row.text, row.name, first, (), not row.text, True, row.confidence
+                row.outline,
+                row.text,
+                row.name,
+                first,
+                ignored=not row.text,
+                is_line=True,
+                confidence=row.confidence,
             )
         )
     return tuple(regions)

@@ -1,4 +1,4 @@
-"""Reading users' text files, and writing so that an interruption leaves nothing half done."""
+"""Finding and reading files, and writing so that an interruption leaves no partial file."""
 
 import gzip
 import os
