@@ -95,9 +95,9 @@ class Overlay:
     @cached_property
     def agreement(self) -> float:
         """The share of the blank's print that the scan shows, counted in tiles."""
-        scale = _TILES / max(self.ink.shape)
+        scale = max(_TILES / max(self.ink.shape), 12 / min(self.ink.shape))
         everywhere, expected, missing = (
-            scaled(mask.astype(np.float32), scale)
+            scaled(mask.astype(np.float32), scale)[1:-1, 1:-1]  # scanners leave dark edges
             for mask in (self.blank.print, self.blank.print & self.visible, self.missing)
         )
         counted = expected > 0.01

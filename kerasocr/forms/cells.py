@@ -24,15 +24,19 @@ def find_rules(ink: Grey, box: tuple[slice, slice]) -> Grey:
         thin = dark & (1 - np.roll(dark, step, 0)) & (1 - np.roll(dark, -step, 0))
         thin[box[0].start + height // 4 : box[0].stop - height // 4] = 0
         level |= _long(thin, 0.75 * width, gap=0.3 * height)
+    is_small = width < 1.5 * height  # then a line through its middle is a mark or a character
+    level[box[0].start + height // 5 : box[0].stop - height // 5] &= not is_small
     rows = np.flatnonzero(level[:, box[1]].mean(1) > 0.5)
     top, bottom = _frame(rows, box[0])
     upright = _long(dark.T, min(_RULE * (bottom - top), 3 * width)).T
     if top in rows and bottom in rows:  # only a rule runs from the top of a frame to its bottom
         frame, span = slice(top, bottom + 1), bottom - top
         _, labels, stats, _ = cv2.connectedComponentsWithStats(dark[frame] & (1 - level[frame]))
-        dashes = ((stats[:, 2] < 0.12 * span) & (stats[:, 3] < 0.3 * span))[labels]
-        solid = _long((dark | level)[frame].T, span)
-        upright[frame] = (solid | _long((dashes | level[frame]).T, span, gap=0.2 * span)).T
+        thin, short = stats[:, 2] < 0.15 * span, stats[:, 3] < 0.3 * span
+        upright[frame] = 0
+        for parts, gap in (dark[frame], 0), (thin[labels], 0.08), ((thin & short)[labels], 0.2):
+            upright[frame] |= _long((parts | level[frame]).T, span, gap * span).T
+    upright[:, box[1].start + width // 5 : box[1].stop - width // 5] &= not is_small
     return _without_gaps_between_cells((level | upright) & dark, upright, top, bottom)
 
 

@@ -1,12 +1,13 @@
 """Decoding a field under its constraint, from several looks at its writing.
 
-Each look is a lattice of the recogniser's output. Beam search runs on it once under the constraint
-and once freely, and all the texts found are then scored on all the looks. A text that does not fit
-the field stays in the running, so writing of the wrong kind is never forced into a sure value.
+Each look is a lattice of the recogniser's output. Beam search runs on it under the constraint, and
+all the texts found are then scored on all the looks. What the network reads by itself stays in the
+running even if it does not fit, so writing of the wrong kind is never forced into a sure value.
 """
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple, cast
 
 from kerasocr.decoding.beam_search import beam_search
@@ -17,8 +18,8 @@ from kerasocr.results import Alternative, Item
 from kerasocr.text import fold
 
 # Scores are natural logarithms.
-_BEAM_WIDTH, _BEAM_MARGIN, _KEPT = 10, 12.0, 5
-_CERTAIN = -0.01  # a look whose greedy text scores more than this needs no search
+_BEAM_WIDTH, _BEAM_MARGIN, _KEPT = 6, 9.0, 4
+_CERTAIN = -0.005  # a look whose greedy text scores more than this needs no search
 _UNSEEN = -14.0  # the most by which one look can count against a text
 _MISFIT = -6.0  # a text that does not fit is reported if the network prefers it by this much
 _MISFIT_AS_RIVAL = -3.5  # and it casts doubt on one that fits well before that
@@ -46,8 +47,16 @@ def certain(text: str) -> Lattice:
 
 def _aligned(lattice: Lattice, text: str) -> tuple[float, tuple[float, ...]]:
     """A text's score, or minus infinity if the lattice lacks it, and its characters' peaks."""
-    score, peaks, _ = align(lattice, text)
+    wanted = {"", *text}
+    narrowed = {i: [pair for pair in frame if pair[0] in wanted] for i, frame in lattice.items()}
+    score, peaks, _ = align(narrowed, text)
     return score if score <= 0 else -math.inf, peaks
+
+
+def is_plain(lattice: Lattice, constraint: Constraint) -> bool:
+    """Whether a look leaves no doubt of a text that fits, so that searching would add nothing."""
+    text = best_path(lattice)
+    return constraint.fits(text) and _aligned(lattice, text)[0] > _CERTAIN
 
 
 class _Guide:
@@ -55,9 +64,11 @@ class _Guide:
 
     def __init__(self, scorer: Scorer | None, constraint: Constraint | None) -> None:
         self._scorer, self._constraint = scorer, constraint
-        self.start = scorer.start if scorer else None, "" if constraint else None
+        limited = constraint and not constraint.is_free
+        self.start = scorer.start if scorer else None, "" if limited else None
+        self.step = cache(self._step)
 
-    def step(self, state: tuple[Any, str | None], character: str) -> tuple[float, tuple]:
+    def _step(self, state: tuple[Any, str | None], character: str) -> tuple[float, tuple]:
         """The second part of the state is the text so far, or None once it cannot fit."""
         context, text = state
         factor, context = self._scorer.step(context, character) if self._scorer else (1.0, None)
@@ -65,13 +76,13 @@ class _Guide:
             return factor, (context, None)
         if self._constraint.may_begin_with(text + character):
             return factor, (context, text + character)
-        return factor * math.exp(1.5 * _MISFIT), (context, None)
+        return factor * math.exp(_MISFIT), (context, None)
 
     def end(self, state: tuple[Any, str | None]) -> float:
         context, text = state
         factor = self._scorer.end(context) if self._scorer else 1.0
         unfinished = self._constraint and text is not None and not self._constraint.fits(text)
-        return factor * math.exp(1.5 * _MISFIT) if unfinished else factor
+        return factor * math.exp(_MISFIT) if unfinished else factor
 
     def score(self, text: str) -> float:
         total, state = 0.0, self.start
@@ -100,15 +111,11 @@ class Ranking:
         self._seen: dict[str, float] = {}  # how well each text matches the image
         self._scores: dict[str, float] = {}
         self._peaks: dict[str, tuple[float, ...]] = {}
-        guides = [self._free]
-        if not constraint.is_free:
-            guides.append(_Guide(scorer if constraint.is_prose else None, constraint))
+        guide = _Guide(scorer if constraint.is_prose else None, constraint)
         for lattice, _ in looks:
-            self.add(greedy := best_path(lattice))
-            if align(lattice, greedy)[0] < _CERTAIN or not constraint.fits(greedy):
-                for guide in guides:
-                    for text in guide.search(lattice):
-                        self.add(text)
+            self.add(best_path(lattice))
+            for text in () if is_plain(lattice, constraint) else guide.search(lattice):
+                self.add(text)
 
     def add(self, text: str) -> None:
         """Enter one more text."""

@@ -71,7 +71,7 @@ def _one_or_two(ink: Grey, height: int) -> list[np.ndarray]:
     pairs = [[classify(ink[:, :cut]), classify(ink[:, cut:])] for cut in cuts]
     best = max(pairs, key=lambda pair: sum(scores[:OTHER].max() for scores in pair))
     is_plain = min(scores[:OTHER].max() for scores in best) > _PLAIN
-    return best if is_plain and height < width < 2 * height else []
+    return best if is_plain and width < 2 * height else []
 
 
 def classify(ink: Grey) -> np.ndarray:

@@ -100,21 +100,22 @@ def glyphs(line: Grey) -> list[Grey]:
     return [part[:, slice(*_extent(part))] for part in parts]
 
 
-def count_stops(line: Grey) -> tuple[int, int]:
-    """Return how many commas and full stops a line holds at least, and at most.
+def find_stops(line: Grey) -> tuple[list[Span], int]:
+    """Return the columns of a line's plain commas and full stops, and how many it may have in all.
 
-    They are small marks low in the line. A sure one stands clear of the strokes beside it.
+    They are small marks low in the line. A plain one stands clear of the strokes beside it.
     """
     mask = marks(line)
     _, _, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    unit, sure, possible = len(line), 0, 0
-    for left, top, width, height, _ in stats[1:]:
+    unit, plain, possible = len(line), [], 0
+    for left, top, width, height, _ in stats[1:].tolist():
         if top > 0.4 * unit and 0.06 * unit < max(width, height) < 0.55 * unit:
+            possible += 1
             clear = mask[: top - 1, left : left + width].any(0).mean() < 0.3
             placed = top > 0.55 * unit and top + height > 0.8 * unit and left > 0.3 * unit
-            sure += clear and placed and max(width, height) > 0.1 * unit and width < 0.3 * unit
-            possible += 1
-    return sure, possible
+            if clear and placed and max(width, height) > 0.1 * unit and width < 0.3 * unit:
+                plain.append((left, left + width))
+    return sorted(plain), possible
 
 
 def side_by_side(parts: Sequence[Grey]) -> Grey:

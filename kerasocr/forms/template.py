@@ -126,6 +126,9 @@ def _page(stored: Any, name: str, folder: Path) -> Template:
     _check_names(fields)
     _check_links(fields)
     image = folder / stored["image"] if stored.get("image") else None
+    if not image and (choices := [field.name for field in fields if field.options]):
+        problem = 'a choice needs the "image" of the blank form, to tell its labels from marks'
+        raise InputError(f'field "{choices[0]}": {problem}')
     size = tuple(map(float, stored["size"])) if stored.get("size") else None
     return Template(name, tuple(fields), image, stored.get("image_page") or 1, size)
 

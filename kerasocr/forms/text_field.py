@@ -1,7 +1,8 @@
 """Reading the writing in one field: its lines, the cells of its comb, or the parts of its date."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
+from typing import cast
 
 import numpy as np
 
@@ -9,13 +10,13 @@ from kerasocr.decoding.lattice import Lattice, build_lattice
 from kerasocr.forms.captions import Word, read_word, word_boxes
 from kerasocr.forms.cells import Span, find_cells, find_rules
 from kerasocr.forms.constraint import Constraint
-from kerasocr.forms.decode import Look, Ranking, certain, joined
+from kerasocr.forms.decode import Look, Ranking, certain, is_plain, joined
 from kerasocr.forms.digits import digit_lattice
 from kerasocr.forms.ink import Patch, Writing, darkness, find_writing, grown
 from kerasocr.forms.kinds import ERAS
 from kerasocr.forms.lines import (
     as_crop,
-    count_stops,
+    find_stops,
     side_by_side,
     split_at,
     split_lines,
@@ -28,11 +29,12 @@ from kerasocr.results import Item
 
 Piece = str | list[Grey]  # printed text, or a line of writing as one image or as its cells
 
-_LOOKS = ((0.125, 1.0), (0.06, 0.8), (0.24, 1.25))  # the margin and the stretch of a line
+_LOOKS = ((0.125, 1.0), (0.06, 0.8))  # the margin and the stretch of a line
 _NUMBER_LOOKS = ((0.125, 1.15), (0.24, 1.5))  # narrow digits need more frames
-_MARGIN, _MAX_CANDIDATES = 13.0, 14  # per frame; wide, since a constraint may need an unlikely one
+_MARGIN, _MAX_CANDIDATES = 11.0, 10  # per frame; wide, since a constraint may need an unlikely one
 _BESIDE_DIGITS = 0.55  # the weight of all the recogniser's looks, where the classifier's is 1
 _STRAY_STOP = -2.5  # the score of a comma or stop too few or too many
+_LONGEST_LIST = 2.5  # line heights per entry of a list that is read in parts
 _SEPARATORS = {"date": ("年", "月", "日"), "phone": ("(", ")", "-"), "postal_code": ("-",)}
 
 
@@ -62,9 +64,14 @@ class TextField:
         """`blank` is the ink of the same patch on the blank form."""
         pieces = self._pieces(patch, writing, blank)
         numeric = self._constraint.is_numeric
-        views = (_NUMBER_LOOKS if numeric else _LOOKS)[: 1 if self._recogniser.fast else None]
-        by_view = [[self._lattice(piece, patch, *view) for piece in pieces] for view in views]
-        weight, looks = 1 / len(views), []
+        by_view: list[list[Lattice]] = []
+        for view in _NUMBER_LOOKS if numeric else _LOOKS:
+            by_view.append([self._lattice(piece, patch, *view) for piece in pieces])
+            if self._recogniser.fast or is_plain(joined(by_view[0]), self._constraint):
+                break
+        if not numeric and (apart := self._between_stops(pieces, patch)):
+            by_view.append(apart)
+        weight, looks = 1 / len(by_view), []
         if numeric:
             seen = {c for each in by_view for part in each for c in _likely(part)}
             by_digit = [
@@ -119,6 +126,23 @@ class TextField:
             found += eras if len(eras) == 1 else []
         return sorted(found, key=lambda word: word.box[0])
 
+    def _between_stops(self, pieces: list[Piece], patch: Patch) -> list[Lattice]:
+        """A look at a short list such as ア,ウ, one part at a time, since CTC skips its commas."""
+        if len(pieces) > 1 or len(pieces[0]) > 1:
+            return []
+        line = side_by_side(cast(list[Grey], pieces[0]))
+        edges = [0, *chain.from_iterable(find_stops(line)[0]), line.shape[1]]
+        parts = [line[:, start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        if len(parts) < 2 or line.shape[1] > _LONGEST_LIST * len(line) * len(parts):
+            return []
+        signs = dict.fromkeys(self._constraint.replacements.get(c, c) for c in "、,。.")
+        stop = {0: [*((sign, 0.0) for sign in signs), ("", -4.0)]}
+        lattices = []
+        for part in parts:
+            is_empty = part.max(initial=0) < 0.5 * line.max()
+            lattices += [stop, {} if is_empty else self._lattice([part], patch, *_LOOKS[0])]
+        return lattices[1:]
+
     def _lattice(self, piece: Piece, patch: Patch, margin: float, stretch: float) -> Lattice:
         if isinstance(piece, str):
             return certain(piece)
@@ -135,8 +159,8 @@ def _likely(lattice: Lattice) -> set[str]:
 
 def _punctuation_prior(pieces: Sequence[Piece]) -> Callable[[str], float]:
     """Score a text by whether it has as many commas and stops as the ink, which CTC often skips."""
-    lines = [side_by_side(piece) for piece in pieces if not isinstance(piece, str)]
-    least, most = np.sum([count_stops(line) for line in lines], axis=0).tolist()
+    stops = [find_stops(side_by_side(piece)) for piece in pieces if not isinstance(piece, str)]
+    least, most = sum(len(plain) for plain, _ in stops), sum(count for _, count in stops)
     if any(isinstance(piece, list) and len(piece) > 1 for piece in pieces):
         least = 0  # in a comb, such a mark is more often part of a digit
 

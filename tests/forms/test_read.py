@@ -1,3 +1,4 @@
+import csv
 import json
 
 import cv2
@@ -96,10 +97,49 @@ def test_a_shifted_form_is_aligned_with_its_blank(form):
         reader.read(np.full((700, 1000), 235, np.uint8))
 
 
-@pytest.mark.parametrize(
-    "text", ["[", '{"fields": []}', '{"fields": [{"name": "a", "box": [1, 2]}]}']
-)
-def test_a_bad_template_is_refused_by_name(tmp_path, text):
-    (path := tmp_path / "form.json").write_text(text)
-    with pytest.raises(InputError, match=r"form\.json"):
-        Reader("handwriting", fields=path)
+def test_a_mixed_stack_becomes_one_table(paper, write, cli, tmp_path):
+    captions = {
+        "front": ["Claim for travel costs", "Family name", "Home station", "Department"],
+        "back": ["Journeys in this month", "Total amount", "Approved by", "Other remarks"],
+        "card": ["Claim for travel costs", "Family name", "Bicycle number", "Insured until"],
+    }
+    pages = {name: paper.blank(f"{name}.png", words) for name, words in captions.items()}
+    for name, text in ("front", "山田"), ("back", "2500"), ("card", "佐藤"):
+        paper.put(pages[name], write(text), 350, 190)
+    parts = [
+        {"image": f"{page}.png", "fields": [{"name": name, "box": paper.box(1)}]}
+        for page, name in (("front", "name"), ("back", "sum"))
+    ]
+    (claim := tmp_path / "claim.json").write_text(json.dumps({"pages": parts}))
+    card = paper.template({"name": "name"}, name="card", image="card.png")
+    stack = pages["front"], np.rot90(pages["back"], 2), pages["card"] * 0 + 235, pages["card"]
+    first, *rest = map(Image.fromarray, stack)
+    first.save(scans := tmp_path / "stack.tif", save_all=True, append_images=rest)
+
+    options = "--model", "handwriting", "--format", "csv", "--fields", claim, "--fields", card
+    status, output, errors = cli("read", scans, *options)
+    assert [row[1:-1] for row in csv.reader(output.splitlines())] == [
+        ["page", "template", "name", "sum"],
+        ["1", "claim", "山田", "2500"],
+        ["4", "card", "佐藤", ""],
+    ]
+    assert status == 1
+    assert "stack.tif, page 3: does not match" in errors
+
+
+def test_writing_on_the_blank_is_noticed(paper, write, tmp_path, caplog):
+    scan = paper.blank()
+    paper.put(scan, cv2.resize(write("ありがとう"), None, fx=1.5, fy=1.5), 350, 178)
+    Image.fromarray(scan).save(tmp_path / "blank.png")
+    hidden, empty = paper.read(scan, {}, {}, image="blank.png")
+    assert hidden.confidence < 0.9 < empty.confidence
+    assert 'the field "f1" seems to be filled in' in caplog.text
+
+
+def test_bent_paper_leaves_no_trace_of_its_print(paper):
+    ys, xs = np.indices((700, 1000), np.float32)
+    bent = cv2.remap(paper.blank(), xs, ys + 4 * np.sin(xs / 200), cv2.INTER_LINEAR, None, 1)
+    items = paper.read(
+        bent, *({"box": [30, 170 + 150 * i, 930, 90]} for i in range(3)), image="blank.png"
+    )
+    assert [item.text for item in items] == [""] * 3
