@@ -71,7 +71,7 @@ def _propose(scans: list[Path], output: Path, model: str) -> None:
         for picture in islice(pictures, _MAX_PAGES)
     )
     blanks = blank_pages(squared)
-    proposals = propose([image for image, _ in blanks], _reader(model)._recogniser)
+    proposals = propose([image for image, _ in blanks], _reader(model).recogniser)
     numbers = [f"-{n}" for n in range(1, len(blanks) + 1)] if len(blanks) > 1 else [""]
     files = [_require_absent(output.with_suffix(f".blank{number}.png")) for number in numbers]
 

@@ -19,13 +19,14 @@ from kerasocr.preprocess import Grey
 _WORKING_SIDES = (1200, 2400)  # pixels; a blank's longer side is scaled into this range
 _METHODS = {  # the longer side in pixels, the detector and its norm; SIFT is slower but surer
     "ORB": (800, lambda: cv2.ORB_create(1500, fastThreshold=12), cv2.NORM_HAMMING),
+    "coarse SIFT": (600, lambda: cv2.SIFT_create(1500), cv2.NORM_L2),
     "SIFT": (1200, lambda: cv2.SIFT_create(3000), cv2.NORM_L2),
 }
 _MIN_MATCHES = 10
 _FLOW_SIDE = 900  # pixels of the longer side, for optical flow
 _GRID = 32  # pixels between the points at which the mapping is computed
 _TILES = 40  # along the longer side, for checking that the print is there
-_MATCHES, _MATCHES_WELL = 0.7, 0.9  # shares of the printed tiles that are found
+_MATCHES, _MATCHES_WELL = 0.7, 0.95  # shares of the printed tiles that are found
 _MIN_VISIBLE = 0.2  # share of the printed tiles that must lie within the scan
 
 
@@ -95,9 +96,11 @@ class Overlay:
     @cached_property
     def agreement(self) -> float:
         """The share of the blank's print that the scan shows, counted in tiles."""
-        scale = max(_TILES / max(self.ink.shape), 12 / min(self.ink.shape))
+        shape = self.ink.shape
+        step = max(1, min(max(shape) // _TILES, min(shape) // 12))
+        inner = slice(step, -step, step)  # scanners leave dark edges
         everywhere, expected, missing = (
-            scaled(mask.astype(np.float32), scale)[1:-1, 1:-1]  # scanners leave dark edges
+            np.diff(np.diff(cv2.integral(mask)[inner, inner]), axis=0) / step**2
             for mask in (self.blank.print, self.blank.print & self.visible, self.missing)
         )
         counted = expected > 0.01

@@ -18,7 +18,7 @@ from kerasocr.results import Alternative, Item
 from kerasocr.text import fold
 
 # Scores are natural logarithms.
-_BEAM_WIDTH, _BEAM_MARGIN, _KEPT = 6, 9.0, 4
+_BEAM_WIDTH, _BEAM_MARGIN, _KEPT = 8, 11.0, 5
 _CERTAIN = -0.005  # a look whose greedy text scores more than this needs no search
 _UNSEEN = -14.0  # the most by which one look can count against a text
 _MISFIT = -6.0  # a text that does not fit is reported if the network prefers it by this much

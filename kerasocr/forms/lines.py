@@ -30,11 +30,13 @@ def split_lines(
     """Return the ink of each line, in reading order and running from left to right.
 
     The page detector is no good at one or two characters, so it is asked only about writing that
-    is much higher than its strokes.
+    is much higher than its strokes, and whose lines touch or slant.
     """
     ink = trimmed(writing.ink)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(grown(marks(ink).view(np.uint8), 1))
     if len(stats) > 5 and np.quantile(stats[1:, cv2.CC_STAT_HEIGHT], 0.9) < 0.55 * len(ink):
+        if bands := _clear_bands(ink):
+            return bands
         margin = len(ink) // 4
         lines = find(np.invert(np.pad(ink, margin)))
         outlines = [np.array(line.polygon) - margin for line in lines]
@@ -43,6 +45,19 @@ def split_lines(
             found = [(trimmed(ink * (owners == i)), line.vertical) for i, line in enumerate(lines)]
             return [turn_column(part) if column else part for part, column in found if part.size]
     return [turn_column(ink) if may_be_column and len(ink) > _COLUMN * ink.shape[1] else ink]
+
+
+def _clear_bands(ink: Grey) -> list[Grey]:
+    """The lines of some writing, if they are of one height and nearly empty rows part them."""
+    counts = marks(ink).sum(1)
+    bands = runs(counts > 0.1 * counts.mean())
+    heights = bands[:, 1] - bands[:, 0]
+    bands = bands[heights > 0.2 * heights.max()]
+    alike = np.ptp(bands, axis=1).min() > 0.65 * heights.max()
+    if len(bands) < 2 or not alike or ink.shape[1] < 2.5 * heights.max():
+        return []
+    parts = split_at(np.ascontiguousarray(ink.T), (bands[:-1, 1] + bands[1:, 0]) / 2)
+    return [trimmed(np.ascontiguousarray(part.T)) for part in parts if part.size]
 
 
 def _thickness(outline: np.ndarray) -> float:
@@ -63,7 +78,7 @@ def _nearest_line(labels: np.ndarray, outlines: Sequence[np.ndarray]) -> np.ndar
     return np.where(whole[labels], votes.argmax(1)[labels], nearest)
 
 
-def split_at(ink: Grey, edges: Sequence[float]) -> list[Grey]:
+def split_at(ink: Grey, edges: Sequence[float] | np.ndarray) -> list[Grey]:
     """Split ink at some columns, keeping each stroke whole unless it reaches far over an edge."""
     count, labels, stats, centres = cv2.connectedComponentsWithStats((ink > 0).view(np.uint8))
     by_column = np.searchsorted(edges, np.arange(ink.shape[1]))

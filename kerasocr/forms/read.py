@@ -72,7 +72,7 @@ class FormReader:
         sizes = (page.size or (width, height) for page in self._pages)
         return any(math.isclose(w / h, width / height, rel_tol=0.1) for w, h in sizes)
 
-    def read(self, image: Grey, colour: object = None) -> Form:
+    def read(self, image: Grey) -> Form:
         """Read one page. It raises `NoMatch` if the page is none of the forms."""
         image, page = positive_page(image), self._pages[0]
         if page.blank is None:

@@ -31,7 +31,7 @@ Piece = str | list[Grey]  # printed text, or a line of writing as one image or a
 
 _LOOKS = ((0.125, 1.0), (0.06, 0.8))  # the margin and the stretch of a line
 _NUMBER_LOOKS = ((0.125, 1.15), (0.24, 1.5))  # narrow digits need more frames
-_MARGIN, _MAX_CANDIDATES = 11.0, 10  # per frame; wide, since a constraint may need an unlikely one
+_MARGIN, _MAX_CANDIDATES = 12.0, 12  # per frame; wide, since a constraint may need an unlikely one
 _BESIDE_DIGITS = 0.55  # the weight of all the recogniser's looks, where the classifier's is 1
 _STRAY_STOP = -2.5  # the score of a comma or stop too few or too many
 _LONGEST_LIST = 2.5  # line heights per entry of a list that is read in parts
