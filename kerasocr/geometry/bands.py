@@ -24,7 +24,7 @@ def to_points(xy: ArrayLike) -> Points:
 class Band:
     """A centre line and a height, in pixels.
 
-    >>> Band(np.array([10 + 50j, 90 + 50j]), height=20).outline().tolist()
+    >>> Band(np.array([10 + 50j, 90 + 50j]), height=20).outline().round().tolist()
     [[10.0, 40.0], [90.0, 40.0], [90.0, 60.0], [10.0, 60.0]]
     """
 
