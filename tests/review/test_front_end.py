@@ -282,8 +282,11 @@ def test_two_tabs_and_a_stopped_server_lose_nothing(user, serve, sheet, collecti
 def test_browsing_searching_and_downloading(user, serve, sheet, tmp_path):
     missing = replace(sheet, items=sheet.items[:1], source=tmp_path / "torn.png")
     user.open(serve(sheet, missing).url)
-    user["filter"].send_keys("TORN", Keys.ENTER)
+    user["next-page"].click()
     user.sees("scan-note", "torn.png: No such file")
+    user["filter"].send_keys("SHEET", Keys.ENTER)
+    user.sees("page-name", "sheet.png")
+    assert user.rows("pages") == ["sheet.png"]
     user["search-tab"].click()
     user.press("indianapolis", Keys.ENTER)
     user.sees_rows("search", "India napolis")

@@ -32,6 +32,7 @@ function showHeadings() {
   $("sure-key").textContent = say("sure", { confidence: percent(sure) });
   if (!summary) return;
   $("progress").textContent = say("totalProgress", summary);
+  $("turn").hidden = summary.pages < 2;
   showScopes(summary.fields);
 }
 
@@ -46,7 +47,7 @@ export async function start() {
   $("introduction").append(...(introduction?.split("\n\n") ?? []).map(text => element("p", {}, text)));
   translate();
   const [[first]] = await Promise.all([store.listPages("", 0, 1), updateSummary()]);
-  await showTab(summary.pages > 1 ? "pages" : "text");
+  await showTab(summary.pages > 1 && !introduction ? "pages" : "text");
   if (!first) return;
   const remembered = Number(new URLSearchParams(location.hash.slice(1)).get("page"));
   await open(remembered || first.id).catch(() => open(first.id));

@@ -2,7 +2,7 @@
 
 import { focusAnswer } from "answer";
 import { CropList, entryKey } from "crop-list";
-import { $, isComposing, notify } from "dom";
+import { $, about, isComposing, notify } from "dom";
 import { say } from "language";
 import { select, session } from "session";
 import { addPanel, openTab } from "sidebar";
@@ -47,7 +47,13 @@ async function changeScope(by) {
 }
 
 async function step(by, afterAnswer) {
-  if (await list.step(by, afterAnswer)) return true;
+  const wasDoubtful = session.word?.confidence < about.sure;
+  if (await list.step(by, afterAnswer)) {
+    if (afterAnswer && wasDoubtful && session.word?.confidence >= about.sure) {
+      notify(say(scope.field === undefined ? "restIsSure" : "restOfFieldIsSure"));
+    }
+    return true;
+  }
   if (!afterAnswer || scope.field === undefined) return false;
   const finished = scope.field;
   while (await changeScope(1)) {

@@ -31,7 +31,7 @@ function describe() {
   if (isChecked(label)) state = say(textOf(label) || isField(first) ? "stateChecked" : "stateNotText");
   if (hasDraft()) state = say("stateDraft");
   $("state").replaceChildren(
-    isField(first) ? element("b", {}, `${first.field} `) : "",
+    isField(first) ? element("b", {}, `${first.field}: `) : "",
     [state, !hasDraft() && !isMark(first) && first.value !== first.text && first.value, first.place?.name]
       .filter(Boolean).join(" · "));
   $("not-text").textContent = say(isField(first) ? "blank" : "notText");
@@ -84,7 +84,7 @@ let isStoring = false;
 
 async function settle(event, text) {
   if (isStoring || event.repeat || event.detail > 1 || !(event.timeStamp >= shown?.readyAt)) return;
-  const { page, label, word } = session, edit = confirm(share(label, text));
+  const { page, label, word } = session, before = shown, edit = confirm(share(label, text));
   isStoring = $("answer").readOnly = true;
   setReady(Infinity);
   try {
@@ -95,9 +95,9 @@ async function settle(event, text) {
     if (session.label?.some(item => item.id === word.id || item.id === edit.after[0].id)) await step(1, true);
   } finally {
     isStoring = $("answer").readOnly = false;
-    shown = undefined;
+    if (shown === before) shown = undefined;
     update();
-    focusAnswer();
+    if (!document.activeElement.matches("[type=search]")) focusAnswer();
   }
 }
 

@@ -33,6 +33,8 @@ export default {
   fieldScope: "Field: {name} ({checked} of {items} checked)",
   checkHint: "Most doubtful first",
   allChecked: "Everything here has been checked.",
+  restIsSure: "The doubtful ones are done. The model is sure of the rest.",
+  restOfFieldIsSure: "The model is sure of the rest of this field. Page Down goes to the next field.",
   nextField: "That was the last “{finished}”. The next field is “{next}”.",
   searchHint: "Search all pages",
   hits: "{count} found",
@@ -42,6 +44,8 @@ export default {
   atStart: "This is the first one in the list.",
 
   // The scan and its key
+  previousPage: "Previous page",
+  nextPage: "Next page",
   canvasHint: "The scan. The arrow keys move it, and plus and minus zoom.",
   zoomIn: "Zoom in",
   zoomOut: "Zoom out",

@@ -33,6 +33,8 @@ export default {
   fieldScope: "項目：{name}（{items}件中{checked}件を確認済み）",
   checkHint: "確信度の低い順",
   allChecked: "この範囲はすべて確認済みです。",
+  restIsSure: "要確認のものは以上です。残りは確信度の高い結果です。",
+  restOfFieldIsSure: "この項目の残りは確信度の高い結果です。Page Downで次の項目へ進みます。",
   nextField: "「{finished}」はこれで最後です。次の項目は「{next}」です。",
   searchHint: "すべてのページを検索",
   hits: "{count}件",
@@ -42,6 +44,8 @@ export default {
   atStart: "一覧の先頭です。",
 
   // The scan and its key
+  previousPage: "前のページ",
+  nextPage: "次のページ",
   canvasHint: "スキャン画像。矢印キーで移動し、＋と－で拡大・縮小します。",
   zoomIn: "拡大",
   zoomOut: "縮小",

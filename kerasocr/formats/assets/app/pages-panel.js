@@ -1,7 +1,7 @@
 // The list of pages, by file name.
 
-import { $, element, isComposing, onPause } from "dom";
-import { isChecked, pageName } from "items";
+import { $, element, isComposing, notify, onPause } from "dom";
+import { pageName } from "items";
 import { say } from "language";
 import { List } from "list";
 import { open, session } from "session";
@@ -25,10 +25,21 @@ async function reset() {
   list.mark(openIndex());
 }
 
+/** Open the next or the previous page of the list, or its first if the open page is not in it. */
+async function turn(by) {
+  if (!list.entries.length) await list.reset();
+  while ([-1, list.entries.length - 1].includes(openIndex()) && await list.extend(1000));
+  const page = list.entries[openIndex() < 0 ? 0 : openIndex() + by];
+  if (page) await open(page.id);
+  else notify(say(by > 0 ? "atEnd" : "atStart"));
+}
+
+$("previous-page").onclick = () => turn(-1);
+$("next-page").onclick = () => turn(1);
 addEventListener("items", () => {
   const index = openIndex(), items = session.labels.flat();
   if (index >= 0) {
-    Object.assign(list.entries[index], { items: items.length, checked: items.filter(item => isChecked([item])).length });
+    Object.assign(list.entries[index], { items: items.length, checked: items.filter(item => item.checked).length });
     list.redraw(index);
   }
   list.mark(index);

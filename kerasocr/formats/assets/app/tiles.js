@@ -20,8 +20,8 @@ export const levelFor = (page, scale) => Math.min(topLevel(page), Math.max(0, Ma
 /**
  * Return the tiles that cover a box of the page, and start to load them.
  *
- * A tile has its `x` and `y` within its level, the promise `loaded` and, once that is kept, an
- * `image`. Urgent clients are served first. A tile that no client `wants` any more is not fetched.
+ * A tile has its `x` and `y` within its level, the promise `loaded` and then an `image` or an
+ * `error`. Urgent clients are served first. A tile that no client `wants` any more is not fetched.
  */
 export function tilesIn(page, level, [left, top, right, bottom], client) {
   const span = SIZE * 2 ** level, tiles = [];
@@ -77,6 +77,7 @@ async function load(tile) {
       sleep(RETRY_DELAY).then(() => { waiting.add(tile); loadMore(); });
     }
   } catch (error) {
+    tile.error = error;
     tile.reject(error);
     sleep(ERROR_LIFETIME).then(() => known.delete(tile.key));
   }

@@ -33,7 +33,8 @@ function choose(name) {
 
 function showTools() {
   const { page, labels, label, word } = session;
-  $("tools").hidden = !page || labels.some(([item]) => isField(item)); // A template fixes the fields.
+  $("tools").hidden = !page;
+  document.body.classList.toggle("form", labels.some(([item]) => isField(item)));
   for (const name in TOOLS) {
     $(name).ariaPressed = name === active?.name;
     $(name).disabled = name !== "add" && !word;

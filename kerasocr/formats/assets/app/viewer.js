@@ -59,11 +59,13 @@ function drawScan(page, area) {
         context.drawImage(image, x * factor, y * factor, image.width * factor + seam, image.height * factor + seam);
       } else if (!watched.has(tile)) {
         watched.add(tile);
-        tile.loaded.then(redraw, error => client.wants(tile) && note(error.message, true));
+        tile.loaded.then(redraw, redraw);
       }
     }
   }
-  if (shownTiles.every(tile => tile.image)) note("");
+  const failed = shownTiles.find(tile => tile.error);
+  if (failed) note(failed.error.message, true);
+  else if (shownTiles.every(tile => tile.image)) note("");
   else if ($("scan-note").hidden) slowTimer ??= setTimeout(() => note(say("preparing")), PATIENCE);
 }
 
@@ -123,6 +125,11 @@ export function zoom(factor, around = [canvas.clientWidth / 2, canvas.clientHeig
 function reveal({ label, word }) {
   const comfortable = Math.max(READING_SIZE / thickness(word.polygon), canvas.clientWidth / session.page.width);
   centreOn(outlineOf(label), Math.min(3, comfortable, 0.8 * scaleToFit(outlineOf(label))), false);
+  // Near an edge, show more of the page instead of what lies beyond it.
+  const [left, top, right, bottom] = visibleArea(), { width, height } = session.page;
+  const within = (middle, reach, size) => (2 * reach > size ? size / 2 : Math.min(size - reach, Math.max(reach, middle)));
+  view.x = within(view.x, 0.4 * (right - left), width);
+  view.y = within(view.y, 0.4 * (bottom - top), height);
 }
 
 addEventListener("page", () => { note(""); fit(); });

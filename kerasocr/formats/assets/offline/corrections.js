@@ -14,11 +14,11 @@ const VERSION = 2;
 /** Return the file's text. It is ASCII, so it reads alike whatever --encoding other labels need. */
 export async function correctionsText() {
   const corrections = [], edits = [];
-  for (const { page, items, original, crops } of contents.map(content => ({ ...content }))) {
+  for (const { page, items, byOutline, crops } of contents.map(content => ({ ...content }))) {
     const where = { image: page.name, page: page.number };
     edits.push(...editsOf(page).map(edit => ({ ...where, ...edit, time: entryOf(edit.id).time })));
     for (const item of items.filter(item => item.isEdited && item.checked && !isMark(item))) {
-      const { polygon, text } = item, read = original.find(other => String(other.polygon) === String(polygon));
+      const { polygon, text } = item, read = byOutline.get(String(polygon));
       const png = crops[read?.id] ?? await trainingCrop(page, item);
       corrections.push({ ...where, polygon, reading: read?.text ?? "", text, png });
     }
@@ -36,7 +36,7 @@ function contentFor({ image, page: number, width, height }) {
 }
 
 function editOfVersion1({ image, page, polygon, reading, text }) {
-  const same = contentFor({ image, page })?.original.find(item => String(item.polygon) === String(polygon));
+  const same = contentFor({ image, page })?.byOutline.get(String(polygon));
   const word = { id: same?.id ?? `at ${polygon}`, polygon };
   const id = JSON.stringify([image, page, polygon, text]);
   return { image, page, id, action: "confirm", before: [{ ...word, text: reading }], after: [{ ...word, text, checked: true }] };

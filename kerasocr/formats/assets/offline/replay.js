@@ -1,12 +1,18 @@
 // Applying edits to a page's reading. kerasocr/labels/edits.py does the same for a collection.
 
-import { coveredShare, thickness } from "geometry";
+import { bounds, coveredShare, intersects, thickness } from "geometry";
 import { isField, labelsOf } from "items";
 
+const boxes = new WeakMap();
+const boxOf = ({ polygon }) => boxes.get(polygon) ?? boxes.set(polygon, bounds(polygon)).get(polygon);
+
+/** Whether half of an item lies under the words. A small name within a large one does not count. */
 function isCovered(item, words) {
-  if (isField(item)) return words.some(word => (word.field ?? item.field) === item.field && coveredShare(item.polygon, word.polygon) > 0.5);
-  const places = new Map(words.map(word => [String(word.polygon), word.polygon]));
-  return [...places.values()].filter(polygon => thickness(item.polygon) > 0.4 * thickness(polygon))
+  const near = words.filter(word => intersects(boxOf(item), boxOf(word)));
+  if (!near.length) return false;
+  if (isField(item) && near[0].field) return near.some(word => word.field === item.field);
+  const outlines = new Map(near.map(word => [String(word.polygon), word.polygon]));
+  return [...outlines.values()].filter(polygon => thickness(item.polygon) > 0.4 * thickness(polygon))
     .reduce((sum, polygon) => sum + coveredShare(item.polygon, polygon), 0) >= 0.5;
 }
 
@@ -14,7 +20,7 @@ function isCovered(item, words) {
 function replacedBy(edit, items, page) {
   const ids = new Set([...edit.before, ...edit.after].map(word => word.id));
   const lost = edit.before.filter(word => !items.some(item => item.id === word.id));
-  const places = edit.reading === page.reading ? lost : [...lost, ...edit.after];
+  const places = (edit.reading ?? page.reading) === page.reading ? lost : [...lost, ...edit.after];
   return items.filter(item => ids.has(item.id) || (places.length && !item.isEdited && isCovered(item, places)));
 }
 
@@ -37,6 +43,9 @@ function linked(items, ids, group) {
 
 function applied(items, edit, page) {
   const replaced = replacedBy(edit, items, page), inserted = new Map();
+  if (replaced.length === 1 && edit.after.length === 1 && !edit.labels) { // the usual case, done quickly
+    return items.with(items.indexOf(replaced[0]), updated(replaced[0], edit.after[0]));
+  }
   let anchor = replaced[0] ?? items.find(item => item.id === edit.follows);
   for (const word of edit.after) {
     anchor = replaced.find(item => item.id === word.id) ?? anchor;

@@ -8,9 +8,12 @@ import { search } from "search";
 
 const listeners = [];
 
-/** For each page: its `page` record, the `original` items, its present `items`, `crops` and `tiles`. */
-export const contents = [...document.querySelectorAll("script.page")].map(script => JSON.parse(script.textContent))
-  .map(({ items, crops, tiles, ...page }, i) => ({ page: { ...page, id: i + 1 }, original: items, crops, tiles }));
+/** For each page: its record, the `original` items, the present `items`, `crops` and `tiles`. */
+export const contents = [...document.querySelectorAll("script.page")].map((script, i) => {
+  const { items: original, crops, tiles, ...page } = JSON.parse(script.textContent);
+  const byOutline = new Map(original.map(item => [String(item.polygon), item]));
+  return { page: { ...page, id: i + 1 }, original, byOutline, crops, tiles };
+});
 
 function setItems(content, items) {
   content.items = items;
