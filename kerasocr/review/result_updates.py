@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Sequence
 
 from kerasocr.collection import Collection
 from kerasocr.errors import InputError
@@ -36,9 +37,10 @@ class ResultUpdater:
                 self._edited.clear()
 
     def _update(self) -> None:
+        problems: Sequence[Exception]
         try:
             problems = self._collection.update_results()
-        except InputError as error:
+        except (InputError, OSError) as error:
             problems = [error]
         for problem in sorted(set(map(str, problems)) - self._reported):
             logging.getLogger(__name__).warning("kerasocr: %s", problem)

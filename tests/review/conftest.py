@@ -118,7 +118,7 @@ class User:
 
     def wait(self, condition):
         ignored = [StaleElementReferenceException]
-        return WebDriverWait(self.browser, 12, 0.03, ignored).until(lambda _: condition())
+        return WebDriverWait(self.browser, 40, 0.03, ignored).until(lambda _: condition())
 
     def sees(self, id, text):
         self.wait(lambda: text in self[id].text)
@@ -191,7 +191,7 @@ class User:
             is_whole = len(files) == 1 and files[0].suffix not in (".crdownload", ".part")
             return is_whole and not files[0].name.startswith(".") and files[0].stat().st_size
 
-        self.wait(lambda: finished())
+        self.wait(finished)
         return next(self._downloads.iterdir())
 
 

@@ -15,8 +15,9 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 
 from kerasocr import Item, Page, formats
+from kerasocr.formats import jsonl
 from kerasocr.labels import load_examples
-from kerasocr.labels.edits import Edit, identify, published, replay
+from kerasocr.labels.edits import Edit
 
 READ = "Lane Superior", "Bostan", "ooo", "TerreHaute", "India", "napolis"
 BOTH_BROWSERS = pytest.mark.parametrize(
@@ -38,7 +39,7 @@ def save(user):
 
 
 @pytest.fixture
-def show(store, user, offline, serve, collection):
+def show(store, user, offline, serve, collection, cli, tmp_path):
     """Open a page. Return a function that gives it with the edits, as Python applies them."""
 
     def show(page):
@@ -47,8 +48,10 @@ def show(store, user, offline, serve, collection):
             return lambda: collection.page(collection.list_pages()[0].id)
 
         def edited():
-            edits = list(map(Edit.parse, json.loads(save(user).read_text())["edits"]))
-            return published(page, replay(identify(page.items), edits, 900, 600).values())
+            page.save(read := tmp_path / "read.jsonl")
+            output = tmp_path / "corrected.jsonl"
+            assert cli("convert", read, "--corrections", save(user), "-o", output)[0] == 0
+            return next(jsonl.load(output))
 
         offline(page)
         return edited
@@ -157,7 +160,16 @@ def test_nothing_is_confirmed_unseen(user, offline, sheet):
     for as_in_safari_or_held_down in ({"windowsVirtualKeyCode": 229}, {"autoRepeat": True}):
         user.browser.execute_cdp_cmd("Input.dispatchKeyEvent", enter | as_in_safari_or_held_down)
     assert "not confirmed" in user["state"].text and "1 of 7" in user["progress"].text
-    user.press(Keys.ENTER)
+    user.browser.execute_script(
+        """const answer = document.getElementById("answer"), typed = answer.value;
+        const enter = () => answer.dispatchEvent(
+          new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+        return (async () => {
+          enter();
+          while (answer.value === typed || answer.readOnly) await new Promise(go => setTimeout(go));
+          enter(); // The next label is there, but no one can have read it yet.
+        })();"""
+    )
     user.is_offered("Lane Superior")
     examples = load_examples([save(user)], "word", "cp932")
     assert [example.text for example in examples] == ["", "𠮷田"]

@@ -44,7 +44,9 @@ async function updateSummary() {
 
 export async function start() {
   $("name").textContent = title;
-  $("introduction").append(...(introduction?.split("\n\n") ?? []).map(text => element("p", {}, text)));
+  $("introduction").append(
+    ...(introduction?.split("\n\n") ?? []).map(text => element("p", {}, text)),
+  );
   translate();
   const [[first]] = await Promise.all([store.listPages("", 0, 1), updateSummary()]);
   await showTab(summary.pages > 1 && !introduction ? "pages" : "text");

@@ -9,7 +9,8 @@ import { addPanel, openTab } from "sidebar";
 import store from "store";
 
 const menu = $("scope");
-let scopes = [], scope = {};
+let scopes = [],
+  scope = {};
 
 const list = new CropList($("check-list"), {
   // Checked entries leave the store's list but stay in this one, so an offset would skip some.
@@ -24,9 +25,18 @@ const list = new CropList($("check-list"), {
 
 /** Fill the menu, given each form field's { name, items, checked }. */
 export function showScopes(fields) {
-  const chosen = menu.length ? menu.selectedIndex : fields.length ? 2 : 0; // Forms start with their first field.
-  scopes = [() => ({}), () => ({ page: session.page?.id }), ...fields.map(({ name }) => () => ({ field: name }))];
-  const captions = [say("allPages"), say("thisPage"), ...fields.map(field => say("fieldScope", field))];
+  // Forms start with their first field.
+  const chosen = menu.length ? menu.selectedIndex : fields.length ? 2 : 0;
+  scopes = [
+    () => ({}),
+    () => ({ page: session.page?.id }),
+    ...fields.map(({ name }) => () => ({ field: name })),
+  ];
+  const captions = [
+    say("allPages"),
+    say("thisPage"),
+    ...fields.map(field => say("fieldScope", field)),
+  ];
   menu.replaceChildren(...captions.map(caption => new Option(caption)));
   menu.selectedIndex = chosen;
   $("tables").hidden = !fields.length;
@@ -35,7 +45,7 @@ export function showScopes(fields) {
 async function start() {
   scope = scopes[menu.selectedIndex]();
   await list.reset();
-  if (!await list.step(1, true) && !list.entries.length) select(undefined);
+  if (!(await list.step(1, true)) && !list.entries.length) select(undefined);
 }
 
 async function changeScope(by) {
@@ -65,7 +75,9 @@ async function step(by, afterAnswer) {
 }
 
 let usedKeys = false; // Arrow keys change the menu at each press, so they must keep its focus.
-menu.onpointerdown = () => { usedKeys = false; };
+menu.onpointerdown = () => {
+  usedKeys = false;
+};
 menu.onkeydown = event => {
   usedKeys = true;
   if (event.key !== "Enter" || !session.label) return;

@@ -10,7 +10,8 @@ import { open, session } from "session";
 const LONG = 7; // A picture this many times as long as it is high gets a line of its own.
 
 export const entryKey = ({ page, items }) => `${page.id} ${items[0].id}`;
-const stateKey = items => JSON.stringify(items.map(item => [item.text, item.checked, item.polygon]));
+const stateKey = items =>
+  JSON.stringify(items.map(item => [item.text, item.checked, item.polygon]));
 
 export class CropList extends List {
   #current; // the entry that the user last reached
@@ -19,7 +20,9 @@ export class CropList extends List {
     for (const { target: canvas } of changes.filter(change => change.isIntersecting)) {
       const { page, items } = this.#unseen.get(canvas);
       this.#observer.unobserve(canvas);
-      showCrop(canvas, page, items, { size: 48 }).catch(error => { canvas.title = error.message; });
+      showCrop(canvas, page, items, { size: 48 }).catch(error => {
+        canvas.title = error.message;
+      });
     }
   });
 
@@ -36,14 +39,25 @@ export class CropList extends List {
   }
 
   #row(entry) {
-    const { page, items } = entry, canvas = element("canvas", { width: 1, height: 1 });
+    const { page, items } = entry,
+      canvas = element("canvas", { width: 1, height: 1 });
     this.#unseen.set(canvas, entry);
     this.#observer.observe(canvas);
-    const isLong = items.reduce((sum, { polygon }) => sum + length(polygon) / thickness(polygon), 0) > LONG;
+    const isLong =
+      items.reduce((sum, { polygon }) => sum + length(polygon) / thickness(polygon), 0) > LONG;
     const where = [items[0].field, pageName(page)].filter(Boolean).join(" · ");
     return element(
-      "button", { className: isLong ? "long" : "", tabIndex: -1, disabled: entry.isGone, onclick: () => this.#open(entry) },
-      canvas, element("span", {}, wordingOf(items), element("small", {}, where)), badgeOf(items));
+      "button",
+      {
+        className: isLong ? "long" : "",
+        tabIndex: -1,
+        disabled: entry.isGone,
+        onclick: () => this.#open(entry),
+      },
+      canvas,
+      element("span", {}, wordingOf(items), element("small", {}, where)),
+      badgeOf(items),
+    );
   }
 
   #open(entry) {
@@ -56,8 +70,10 @@ export class CropList extends List {
     const byId = new Map(session.labels.flat().map(item => [item.id, item]));
     this.entries.forEach((entry, index) => {
       if (entry.page.id !== session.page.id) return;
-      const items = entry.items.flatMap(item => byId.get(item.id) ?? []), isGone = !items.length;
-      if (isGone ? entry.isGone : !entry.isGone && stateKey(items) === stateKey(entry.items)) return;
+      const items = entry.items.flatMap(item => byId.get(item.id) ?? []),
+        isGone = !items.length;
+      if (isGone ? entry.isGone : !entry.isGone && stateKey(items) === stateKey(entry.items))
+        return;
       Object.assign(entry, { isGone, items: isGone ? entry.items : items });
       this.redraw(index);
     });
@@ -65,7 +81,8 @@ export class CropList extends List {
 
   #markSelection() {
     const { page, word } = session;
-    const holds = entry => entry?.page.id === page.id && entry.items.some(item => item.id === word?.id);
+    const holds = entry =>
+      entry?.page.id === page.id && entry.items.some(item => item.id === word?.id);
     if (!holds(this.#current)) this.#current = this.entries.find(holds) ?? this.#current;
     this.mark(holds(this.#current) ? this.entries.indexOf(this.#current) : -1);
   }
@@ -73,7 +90,7 @@ export class CropList extends List {
   /** Open the next or the previous entry, and return whether there is one. */
   async step(by, skipChecked) {
     for (let i = this.entries.indexOf(this.#current) + by; i >= 0; i += by) {
-      if (i >= this.entries.length && !await this.extend()) break;
+      if (i >= this.entries.length && !(await this.extend())) break;
       const entry = this.entries[i];
       if (entry.isGone || (skipChecked && isChecked(entry.items))) continue;
       await this.#open(entry);

@@ -54,7 +54,8 @@ export const memory = {
     }
   },
   get: key => memory.use(storage => JSON.parse(storage.getItem(`kerasocr ${key}`))),
-  set: (key, value) => memory.use(storage => storage.setItem(`kerasocr ${key}`, JSON.stringify(value))),
+  set: (key, value) =>
+    memory.use(storage => storage.setItem(`kerasocr ${key}`, JSON.stringify(value))),
   delete: key => memory.use(storage => storage.removeItem(`kerasocr ${key}`)),
   keys: () => memory.use(Object.keys)?.flatMap(key => key.match(/^kerasocr (.*)/)?.[1] ?? []) ?? [],
 };
@@ -63,9 +64,16 @@ let noticeTimer;
 
 /** Show a message over the scan. An error stays until the next message, which may be empty. */
 export function notify(message, isError = false) {
-  Object.assign($("notice"), { textContent: message, hidden: !message, className: isError ? "error" : "" });
+  Object.assign($("notice"), {
+    textContent: message,
+    hidden: !message,
+    className: isError ? "error" : "",
+  });
   clearTimeout(noticeTimer);
-  if (!isError) noticeTimer = setTimeout(() => { $("notice").hidden = true; }, 6000);
+  if (!isError)
+    noticeTimer = setTimeout(() => {
+      $("notice").hidden = true;
+    }, 6000);
 }
 
 /** A failure whose message is written for the user. If no one catches it, it is shown. */

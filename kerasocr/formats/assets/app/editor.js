@@ -17,7 +17,8 @@ const GLANCE = 200;
 
 let shown; // what the editor holds, as { key, readyAt }
 
-const keyOf = ({ page, label }) => label && JSON.stringify([page.key, label.map(i => [i.id, i.text, i.polygon])]);
+const keyOf = ({ page, label }) =>
+  label && JSON.stringify([page.key, label.map(i => [i.id, i.text, i.polygon])]);
 const hasDraft = () => getAnswer() !== textOf(session.label);
 
 function setReady(readyAt) {
@@ -26,32 +27,56 @@ function setReady(readyAt) {
 }
 
 function describe() {
-  const { label, word } = session, [first] = label;
+  const { label, word } = session,
+    [first] = label;
   let state = say("stateUnchecked", { confidence: percent(confidenceOf(label)) });
-  if (isChecked(label)) state = say(textOf(label) || isField(first) ? "stateChecked" : "stateNotText");
+  if (isChecked(label))
+    state = say(textOf(label) || isField(first) ? "stateChecked" : "stateNotText");
   if (hasDraft()) state = say("stateDraft");
   $("state").replaceChildren(
     isField(first) ? element("b", {}, `${first.field}: `) : "",
-    [state, !hasDraft() && !isMark(first) && first.value !== first.text && first.value, first.place?.name]
-      .filter(Boolean).join(" · "));
+    [
+      state,
+      !hasDraft() && !isMark(first) && first.value !== first.text && first.value,
+      first.place?.name,
+    ]
+      .filter(Boolean)
+      .join(" · "),
+  );
   $("not-text").textContent = say(isField(first) ? "blank" : "notText");
   $("not-text").hidden = isMark(first);
 
-  const captions = share(label, getAnswer()).flatMap(({ items, text }) => (
-    items.map((_, i) => (i ? say("joinedCaption") : text || `(${say("notText")})`))));
-  captions.forEach((caption, i) => { $("crops").children[i].lastChild.textContent = caption; });
+  const captions = share(label, getAnswer()).flatMap(({ items, text }) =>
+    items.map((_, i) => (i ? say("joinedCaption") : text || `(${say("notText")})`)),
+  );
+  captions.forEach((caption, i) => {
+    $("crops").children[i].lastChild.textContent = caption;
+  });
   markCurrent($("crops"), $("crops").children[label.indexOf(word)]);
 }
 
 async function showPictures() {
-  const { page, label } = session, mine = shown;
+  const { page, label } = session,
+    mine = shown;
   const canvases = label.map(() => element("canvas", { width: 1, height: 1 }));
   $("crops").className = label.every(isColumn) ? "column" : "";
-  $("crops").replaceChildren(...label.map((item, i) => element(
-    "button", { tabIndex: -1, onclick: () => select(itemById(item.id)) }, canvases[i], element("span"))));
+  $("crops").replaceChildren(
+    ...label.map((item, i) =>
+      element(
+        "button",
+        { tabIndex: -1, onclick: () => select(itemById(item.id)) },
+        canvases[i],
+        element("span"),
+      ),
+    ),
+  );
   setReady(Infinity);
   try {
-    await Promise.all(label.map((item, i) => showCrop(canvases[i], page, [item], { size: 96, upright: true, urgent: true })));
+    await Promise.all(
+      label.map((item, i) =>
+        showCrop(canvases[i], page, [item], { size: 96, upright: true, urgent: true }),
+      ),
+    );
   } catch (error) {
     mine.key = undefined; // Selecting the label again tries again.
     throw error;
@@ -62,7 +87,8 @@ async function showPictures() {
 }
 
 function update() {
-  const { label } = session, key = keyOf(session);
+  const { label } = session,
+    key = keyOf(session);
   $("editor").hidden = !label;
   $("welcome").hidden = Boolean(label);
   if (!label) {
@@ -73,7 +99,13 @@ function update() {
     shown = { key };
     $("editor").className = isField(label[0]) ? "field" : "";
     const hadFocus = $("reply").contains(document.activeElement);
-    setAnswer(label[0], label.map(item => typedText(session.page, item)).filter(Boolean).join(" "));
+    setAnswer(
+      label[0],
+      label
+        .map(item => typedText(session.page, item))
+        .filter(Boolean)
+        .join(" "),
+    );
     if (hadFocus) focusAnswer();
     showPictures();
   }
@@ -84,7 +116,9 @@ let isStoring = false;
 
 async function settle(event, text) {
   if (isStoring || event.repeat || event.detail > 1 || !(event.timeStamp >= shown?.readyAt)) return;
-  const { page, label, word } = session, before = shown, edit = confirm(share(label, text));
+  const { page, label, word } = session,
+    before = shown,
+    edit = confirm(share(label, text));
   isStoring = $("answer").readOnly = true;
   setReady(Infinity);
   try {
@@ -92,7 +126,8 @@ async function settle(event, text) {
     dropDrafts(page, label);
     // The user may have selected something else while the edit was on its way.
     if (!session.word) select(itemById(edit.after[0].id));
-    if (session.label?.some(item => item.id === word.id || item.id === edit.after[0].id)) await step(1, true);
+    if (session.label?.some(item => item.id === word.id || item.id === edit.after[0].id))
+      await step(1, true);
   } finally {
     isStoring = $("answer").readOnly = false;
     if (shown === before) shown = undefined;
@@ -131,8 +166,13 @@ $("not-text").onclick = event => settle(event, "");
 $("back").onclick = () => step(-1);
 $("next").onclick = () => step(1);
 $("close").onclick = () => select(undefined);
-addEventListener("items", () => { if (!isStoring) update(); });
-addEventListener("translated", () => { shown = undefined; update(); });
+addEventListener("items", () => {
+  if (!isStoring) update();
+});
+addEventListener("translated", () => {
+  shown = undefined;
+  update();
+});
 addEventListener("selection", () => {
   update();
   // Enter in the search box steps through the hits, so it must never move on to confirming them.

@@ -11,7 +11,11 @@ function record({ id, text, polygon, confidence, vertical, field, checked = fals
 }
 
 const edit = (action, before, after, more) => ({
-  id: randomId(), action, before: before.map(record), after: after.map(record), ...more,
+  id: randomId(),
+  action,
+  before: before.map(record),
+  after: after.map(record),
+  ...more,
 });
 
 function merged(items) {
@@ -23,10 +27,15 @@ function merged(items) {
 /** Confirm a label, whose text is shared among its words as wording.js describes. */
 export function confirm(parts) {
   const after = parts.map(({ items, text }) => ({ ...merged(items), text, checked: true }));
-  return edit("confirm", parts.flatMap(part => part.items), after);
+  return edit(
+    "confirm",
+    parts.flatMap(part => part.items),
+    after,
+  );
 }
 
-export const add = (item, follows) => edit("add", [], [{ ...item, id: randomId() }], { follows: follows?.id });
+export const add = (item, follows) =>
+  edit("add", [], [{ ...item, id: randomId() }], { follows: follows?.id });
 
 export const move = (item, polygon) => edit("move", [item], [{ ...item, polygon }]);
 
@@ -35,23 +44,38 @@ export const move = (item, polygon) => edit("move", [item], [{ ...item, polygon 
  * The parts of a word stay in its label, while those of a line become two lines.
  */
 export function split(item, text, point, unit) {
-  const [first, second, share] = cutAt(item.polygon, point), letters = [...text];
+  const [first, second, share] = cutAt(item.polygon, point),
+    letters = [...text];
   const guess = share * letters.length;
-  const [cut = Math.round(guess)] = letters.flatMap((letter, i) => (letter === " " ? i : []))
+  const [cut = Math.round(guess)] = letters
+    .flatMap((letter, i) => (letter === " " ? i : []))
     .sort((a, b) => Math.abs(a - guess) - Math.abs(b - guess));
-  const part = (id, polygon, some) => ({ ...item, id, polygon, text: some.join("").trim(), checked: false });
-  const after = [part(item.id, first, letters.slice(0, cut)), part(randomId(), second, letters.slice(cut))];
+  const part = (id, polygon, some) => ({
+    ...item,
+    id,
+    polygon,
+    text: some.join("").trim(),
+    checked: false,
+  });
+  const after = [
+    part(item.id, first, letters.slice(0, cut)),
+    part(randomId(), second, letters.slice(cut)),
+  ];
   return edit("split", [item], after, unit === "line" && { labels: [[after[1].id]] });
 }
 
-export const join = (items, text) => edit("join", items, [{ ...merged(items), text, checked: false }]);
+export const join = (items, text) =>
+  edit("join", items, [{ ...merged(items), text, checked: false }]);
 
 function regroup(action, labels) {
-  return edit(action, labels.flat(), labels.flat(), { labels: labels.map(label => label.map(item => item.id)) });
+  return edit(action, labels.flat(), labels.flat(), {
+    labels: labels.map(label => label.map(item => item.id)),
+  });
 }
 
 /** Put words at the end of a label. They may be in it already, which changes its order. */
-export const link = (label, words) => regroup("link", [[...label.filter(item => !words.includes(item)), ...words]]);
+export const link = (label, words) =>
+  regroup("link", [[...label.filter(item => !words.includes(item)), ...words]]);
 
 export function unlink(label, word) {
   const rest = label.filter(item => item !== word);

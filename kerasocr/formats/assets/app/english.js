@@ -110,7 +110,7 @@ export default {
 
   // The app
   stored: "Edits are saved as you make them",
-  noServer: "The server does not answer, so nothing was changed. Start “kerasocr review” again and repeat the last step.",
+  noServer: "The server does not answer. Your earlier edits are safe. Start “kerasocr review” again, and repeat the last step.",
   conflict: "This text was changed elsewhere, perhaps in another tab. Look at it again before you confirm.",
   download: "Download",
   downloadTitle: "Download the text, with your corrections",

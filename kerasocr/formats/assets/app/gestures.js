@@ -11,7 +11,8 @@ const CLICK_TRAVEL = 5; // screen pixels, beyond which a press is a drag
 
 const canvas = $("canvas");
 const pointers = new Map(); // where each finger or button that is down was last seen
-let travel = 0, toolDrag;
+let travel = 0,
+  toolDrag;
 
 const position = event => [event.offsetX, event.offsetY];
 
@@ -21,7 +22,8 @@ function showTip(at) {
   if (!label) return;
   $("tip").textContent = `${wordingOf(label)} (${badgeOf(label).textContent})`;
   const left = Math.min(at[0] + 14, canvas.clientWidth - $("tip").offsetWidth);
-  $("tip").style.translate = `${left}px ${Math.min(at[1] + 14, canvas.clientHeight - $("tip").offsetHeight)}px`;
+  $("tip").style.translate =
+    `${left}px ${Math.min(at[1] + 14, canvas.clientHeight - $("tip").offsetHeight)}px`;
 }
 
 canvas.onpointerdown = event => {
@@ -31,11 +33,13 @@ canvas.onpointerdown = event => {
   $("tip").hidden = true;
   const alone = pointers.size === 1;
   travel = alone ? 0 : Infinity;
-  toolDrag = alone && event.button === 0 ? activeTool()?.press?.(toPage(position(event))) : undefined;
+  toolDrag =
+    alone && event.button === 0 ? activeTool()?.press?.(toPage(position(event))) : undefined;
 };
 
 canvas.onpointermove = event => {
-  const at = position(event), from = pointers.get(event.pointerId);
+  const at = position(event),
+    from = pointers.get(event.pointerId);
   if (!from) {
     if (session.page) showTip(at);
     return activeTool()?.hover?.(toPage(at));
@@ -60,19 +64,31 @@ canvas.onclick = event => {
 };
 
 canvas.onpointercancel = event => pointers.delete(event.pointerId);
-canvas.onpointerleave = () => { $("tip").hidden = true; };
-canvas.ondblclick = event => { if (session.page && !session.word && !activeTool()) zoom(2, position(event)); };
+canvas.onpointerleave = () => {
+  $("tip").hidden = true;
+};
+canvas.ondblclick = event => {
+  if (session.page && !session.word && !activeTool()) zoom(2, position(event));
+};
 canvas.onwheel = event => {
   event.preventDefault();
-  if (session.page) zoom(2 ** (-event.deltaY / (event.ctrlKey ? 80 : 300)), position(event)); // Ctrl is a pinch.
+  // A pinch on a touchpad comes as small steps with Ctrl.
+  if (session.page) zoom(2 ** (-event.deltaY / (event.ctrlKey ? 80 : 300)), position(event));
 };
 
 const KEYS = {
-  "+": () => zoom(1.5), "=": () => zoom(1.5), "-": () => zoom(1 / 1.5), "0": fit,
-  ArrowLeft: () => pan(80, 0), ArrowRight: () => pan(-80, 0),
-  ArrowUp: () => pan(0, 80), ArrowDown: () => pan(0, -80),
+  "+": () => zoom(1.5),
+  "=": () => zoom(1.5),
+  "-": () => zoom(1 / 1.5),
+  0: fit,
+  ArrowLeft: () => pan(80, 0),
+  ArrowRight: () => pan(-80, 0),
+  ArrowUp: () => pan(0, 80),
+  ArrowDown: () => pan(0, -80),
 };
-const act = key => { if (session.page) KEYS[key]?.(); };
+const act = key => {
+  if (session.page) KEYS[key]?.();
+};
 canvas.onkeydown = event => act(event.key);
 $("in").onclick = () => act("+");
 $("out").onclick = () => act("-");

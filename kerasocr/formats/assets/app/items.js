@@ -9,7 +9,11 @@ export const isMark = item => item.kind === "checkbox" || item.kind === "choice"
 export const outlineOf = label => label.flatMap(item => item.polygon);
 export const confidenceOf = label => Math.min(...label.map(item => item.confidence));
 export const isChecked = label => label.every(item => item.checked);
-export const textOf = label => label.map(item => item.text).filter(Boolean).join(" ");
+export const textOf = label =>
+  label
+    .map(item => item.text)
+    .filter(Boolean)
+    .join(" ");
 export const pageName = ({ name, number }) => (number > 1 ? say("pageOf", { name, number }) : name);
 
 export function labelsOf(items) {
@@ -29,11 +33,16 @@ export function stateOf(label) {
 /** The label's text for people, which spells out ticks and the absence of text. */
 export function wordingOf(label) {
   const text = textOf(label);
-  if (label[0].kind === "checkbox" && text) return say(text === "true" ? "showTicked" : "showUnticked");
+  if (label[0].kind === "checkbox" && text)
+    return say(text === "true" ? "showTicked" : "showUnticked");
   return text || `(${say(isField(label[0]) ? "blank" : isChecked(label) ? "notText" : "unread")})`;
 }
 
 export function badgeOf(label) {
   const unchecked = label.filter(item => !item.checked);
-  return element("small", { className: stateOf(label) }, unchecked.length ? percent(confidenceOf(unchecked)) : "✓");
+  return element(
+    "small",
+    { className: stateOf(label) },
+    unchecked.length ? percent(confidenceOf(unchecked)) : "✓",
+  );
 }

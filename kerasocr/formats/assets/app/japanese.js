@@ -110,7 +110,7 @@ export default {
 
   // The app
   stored: "編集は自動で保存されます",
-  noServer: "サーバーが応答しないため、何も変更していません。「kerasocr review」を起動し直して、もう一度操作してください。",
+  noServer: "サーバーが応答しません。これまでの編集は保存されています。「kerasocr review」を起動し直して、もう一度操作してください。",
   conflict: "この文字は別のタブなどで変更されました。内容を見直してから確定してください。",
   download: "ダウンロード",
   downloadTitle: "修正を反映したテキストをダウンロード",

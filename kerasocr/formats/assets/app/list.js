@@ -32,7 +32,7 @@ export class List {
   /** Add entries at the end, and return whether there were any. */
   extend(count = BATCH) {
     if (this.#isComplete) return Promise.resolve(false);
-    return this.#loading ??= this.#load(count);
+    return (this.#loading ??= this.#load(count));
   }
 
   async #load(count) {
@@ -55,7 +55,8 @@ export class List {
   }
 
   redraw(index) {
-    const row = this.row(this.entries[index]), old = this.node.children[index];
+    const row = this.row(this.entries[index]),
+      old = this.node.children[index];
     if (old.hasAttribute("aria-current")) row.setAttribute("aria-current", "true");
     old.replaceWith(row);
   }

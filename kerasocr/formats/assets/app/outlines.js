@@ -6,7 +6,11 @@ import { isField, stateOf, wordingOf } from "items";
 
 const style = getComputedStyle(document.documentElement);
 export const COLOURS = Object.fromEntries(
-  ["sure", "doubtful", "checked", "empty", "selected"].map(name => [name, style.getPropertyValue(`--${name}`).trim()]));
+  ["sure", "doubtful", "checked", "empty", "selected"].map(name => [
+    name,
+    style.getPropertyValue(`--${name}`).trim(),
+  ]),
+);
 
 export function trace(path, points, closed = true) {
   points.forEach((point, i) => path[i ? "lineTo" : "moveTo"](...point));
@@ -15,18 +19,30 @@ export function trace(path, points, closed = true) {
 }
 
 export function stroke(context, path, colour, width, dashes = []) {
-  Object.assign(context, { strokeStyle: colour, lineWidth: width, lineJoin: "round", lineCap: "round" });
+  Object.assign(context, {
+    strokeStyle: colour,
+    lineWidth: width,
+    lineJoin: "round",
+    lineCap: "round",
+  });
   context.setLineDash(dashes);
   context.stroke(path);
 }
 
 export function drawOutlines(context, labels, area, pixel) {
-  const paths = { sure: new Path2D(), doubtful: new Path2D(), checked: new Path2D(), empty: new Path2D() };
-  const links = new Path2D(), width = Math.min(1.5 * pixel, 4 + pixel / 2);
+  const paths = {
+    sure: new Path2D(),
+    doubtful: new Path2D(),
+    checked: new Path2D(),
+    empty: new Path2D(),
+  };
+  const links = new Path2D(),
+    width = Math.min(1.5 * pixel, 4 + pixel / 2);
   for (const label of labels) {
     label.forEach((item, i) => {
       if (intersects(item.box, area)) trace(paths[stateOf([item])], item.polygon);
-      if (i) trace(links, [centreLine(label[i - 1].polygon).at(-1), centreLine(item.polygon)[0]], false);
+      if (i)
+        trace(links, [centreLine(label[i - 1].polygon).at(-1), centreLine(item.polygon)[0]], false);
     });
   }
   context.fillStyle = `${COLOURS.doubtful}24`; // The tint tells them apart without colour vision.
@@ -44,10 +60,12 @@ export function drawHalo(context, polygons, pixel, strong) {
 
 /** Cover an item with its reading. */
 export function drawReading(context, item, pixel) {
-  const { polygon } = item, room = length(polygon);
+  const { polygon } = item,
+    room = length(polygon);
   const size = Math.min(0.75 * thickness(polygon), isField(item) ? 20 * pixel : Infinity);
   if (size < 4 * pixel || !item.text) return;
-  const line = centreLine(polygon), text = wordingOf([item]);
+  const line = centreLine(polygon),
+    text = wordingOf([item]);
   context.save();
   context.fillStyle = "#fffe";
   context.fill(trace(new Path2D(), polygon));
@@ -56,10 +74,13 @@ export function drawReading(context, item, pixel) {
   context.translate((middle[0][0] + middle[1][0]) / 2, (middle[0][1] + middle[1][1]) / 2);
   context.rotate(direction(polygon));
   if (item.vertical && !isField(item)) {
-    const characters = [...text], step = room / characters.length;
+    const characters = [...text],
+      step = room / characters.length;
     context.rotate(-Math.PI / 2);
     context.font = `${Math.min(size, step)}px sans-serif`;
-    characters.forEach((character, i) => context.fillText(character, 0, (i + 0.5) * step - room / 2));
+    characters.forEach((character, i) =>
+      context.fillText(character, 0, (i + 0.5) * step - room / 2),
+    );
   } else {
     context.font = `${size}px sans-serif`;
     context.fillText(text, 0, 0, room);

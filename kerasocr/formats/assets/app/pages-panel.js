@@ -10,10 +10,17 @@ import store from "store";
 import { stepInOrder } from "text-panel";
 
 const list = new List($("pages-list"), {
-  row: page => element(
-    "button", { onclick: () => open(page.id) },
-    element("span", {}, pageName(page)),
-    element("small", { className: page.items && page.checked === page.items ? "checked" : "" }, say("progress", page))),
+  row: page =>
+    element(
+      "button",
+      { onclick: () => open(page.id) },
+      element("span", {}, pageName(page)),
+      element(
+        "small",
+        { className: page.items && page.checked === page.items ? "checked" : "" },
+        say("progress", page),
+      ),
+    ),
   more: (entries, count) => store.listPages($("filter").value, entries.length, count),
   empty: () => "noSuchPage",
 });
@@ -28,7 +35,7 @@ async function reset() {
 /** Open the next or the previous page of the list, or its first if the open page is not in it. */
 async function turn(by) {
   if (!list.entries.length) await list.reset();
-  while ([-1, list.entries.length - 1].includes(openIndex()) && await list.extend(1000));
+  while ([-1, list.entries.length - 1].includes(openIndex()) && (await list.extend(1000)));
   const page = list.entries[openIndex() < 0 ? 0 : openIndex() + by];
   if (page) await open(page.id);
   else notify(say(by > 0 ? "atEnd" : "atStart"));
@@ -37,9 +44,13 @@ async function turn(by) {
 $("previous-page").onclick = () => turn(-1);
 $("next-page").onclick = () => turn(1);
 addEventListener("items", () => {
-  const index = openIndex(), items = session.labels.flat();
+  const index = openIndex(),
+    items = session.labels.flat();
   if (index >= 0) {
-    Object.assign(list.entries[index], { items: items.length, checked: items.filter(item => item.checked).length });
+    Object.assign(list.entries[index], {
+      items: items.length,
+      checked: items.filter(item => item.checked).length,
+    });
     list.redraw(index);
   }
   list.mark(index);

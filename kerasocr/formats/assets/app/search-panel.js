@@ -9,7 +9,9 @@ import { addPanel, openTab, step } from "sidebar";
 import store from "store";
 import { overlays, redraw } from "viewer";
 
-let query = "", isCut = false, searching;
+let query = "",
+  isCut = false,
+  searching;
 
 const list = new CropList($("search-list"), {
   async more(entries, count) {
@@ -34,17 +36,26 @@ function search() {
   if (typed === query && searching) return searching;
   query = typed;
   searching = list.reset();
-  searching.catch(() => { searching = undefined; });
+  searching.catch(() => {
+    searching = undefined;
+  });
   return searching;
 }
 
 overlays.add((context, pixel) => {
   if (openTab !== "search") return;
   const hits = list.entries.filter(entry => entry.page.id === session.page.id);
-  drawHalo(context, hits.flatMap(({ items }) => items.map(item => item.polygon)), pixel, false);
+  drawHalo(
+    context,
+    hits.flatMap(({ items }) => items.map(item => item.polygon)),
+    pixel,
+    false,
+  );
 });
 
-onPause($("search"), async () => { await search(); });
+onPause($("search"), async () => {
+  await search();
+});
 $("search").onkeydown = async event => {
   if (event.key !== "Enter" || isComposing(event)) return;
   await search();

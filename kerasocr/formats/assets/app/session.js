@@ -14,7 +14,8 @@ import store from "store";
 
 export const session = { page: undefined, labels: [], label: undefined, word: undefined };
 
-const done = [], undone = []; // this tab's edits, as { page, edit }
+const done = [],
+  undone = []; // this tab's edits, as { page, edit }
 let latestOpening = 0;
 
 const announce = (type, detail) => dispatchEvent(new CustomEvent(type, { detail }));
@@ -24,7 +25,9 @@ export const itemById = id => session.labels.flat().find(item => item.id === id)
 
 /** The item at a point. Of several, the thinnest wins, since it is the hardest to hit elsewhere. */
 export function itemAt(point) {
-  return session.labels.flat().filter(item => contains(item.polygon, point))
+  return session.labels
+    .flat()
+    .filter(item => contains(item.polygon, point))
     .sort((a, b) => thickness(a.polygon) - thickness(b.polygon))[0];
 }
 
@@ -57,7 +60,8 @@ export async function open(pageId, itemId) {
 /** Fetch the open page again, since its items may have been changed elsewhere. */
 export async function refresh() {
   if (!session.page) return;
-  const { labels } = session, { page, items } = await store.page(session.page.id);
+  const { labels } = session,
+    { page, items } = await store.page(session.page.id);
   if (labels === session.labels) show(page, items);
 }
 
@@ -83,7 +87,10 @@ async function replay(action, from, to) {
   if (isReplaying) return;
   isReplaying = true;
   try {
-    const { page, edit } = from.at(-1) ?? { page: session.page, edit: await store.lastEdit(session.page.id) };
+    const { page, edit } = from.at(-1) ?? {
+      page: session.page,
+      edit: await store.lastEdit(session.page.id),
+    };
     if (!edit) return notify(say("nothingToUndo"));
     await store[action](edit.id).catch(error => {
       if (error.isConflict) from.pop();

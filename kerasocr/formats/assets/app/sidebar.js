@@ -22,5 +22,5 @@ export async function showTab(name) {
 }
 
 export async function step(by, afterAnswer = false) {
-  if (!await panels[openTab].step(by, afterAnswer)) notify(say(by > 0 ? "atEnd" : "atStart"));
+  if (!(await panels[openTab].step(by, afterAnswer))) notify(say(by > 0 ? "atEnd" : "atStart"));
 }

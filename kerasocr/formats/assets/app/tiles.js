@@ -5,17 +5,20 @@ import store from "store";
 
 const MOST_KEPT = 200; // decoded tiles, of a megabyte each
 const MOST_LOADING = 4; // A browser opens six connections, and an edit must never wait for one.
-const RETRY_DELAY = 150, ERROR_LIFETIME = 3000; // milliseconds
+const RETRY_DELAY = 150,
+  ERROR_LIFETIME = 3000; // milliseconds
 
 const SIZE = about.tile;
 const known = new Map(); // in order of last use
 const waiting = new Set();
 let loading = 0;
 
-export const topLevel = page => Math.max(0, Math.ceil(Math.log2(Math.max(page.width, page.height) / SIZE)));
+export const topLevel = page =>
+  Math.max(0, Math.ceil(Math.log2(Math.max(page.width, page.height) / SIZE)));
 
 /** The level to show at a scale, which is in screen pixels per pixel of the page. */
-export const levelFor = (page, scale) => Math.min(topLevel(page), Math.max(0, Math.floor(0.3 - Math.log2(scale))));
+export const levelFor = (page, scale) =>
+  Math.min(topLevel(page), Math.max(0, Math.floor(0.3 - Math.log2(scale))));
 
 /**
  * Return the tiles that cover a box of the page, and start to load them.
@@ -24,9 +27,18 @@ export const levelFor = (page, scale) => Math.min(topLevel(page), Math.max(0, Ma
  * `error`. Urgent clients are served first. A tile that no client `wants` any more is not fetched.
  */
 export function tilesIn(page, level, [left, top, right, bottom], client) {
-  const span = SIZE * 2 ** level, tiles = [];
-  for (let row = Math.max(0, Math.floor(top / span)); row * span < Math.min(bottom, page.height); row++) {
-    for (let column = Math.max(0, Math.floor(left / span)); column * span < Math.min(right, page.width); column++) {
+  const span = SIZE * 2 ** level,
+    tiles = [];
+  for (
+    let row = Math.max(0, Math.floor(top / span));
+    row * span < Math.min(bottom, page.height);
+    row++
+  ) {
+    for (
+      let column = Math.max(0, Math.floor(left / span));
+      column * span < Math.min(right, page.width);
+      column++
+    ) {
       tiles.push(request([page.id, level, column, row], client));
     }
   }
@@ -73,8 +85,12 @@ async function load(tile) {
       tile.image = await createImageBitmap(jpeg);
       tile.clients.clear();
       tile.resolve();
-    } else { // The server is still decoding the scan.
-      sleep(RETRY_DELAY).then(() => { waiting.add(tile); loadMore(); });
+    } else {
+      // The server is still decoding the scan.
+      sleep(RETRY_DELAY).then(() => {
+        waiting.add(tile);
+        loadMore();
+      });
     }
   } catch (error) {
     tile.error = error;

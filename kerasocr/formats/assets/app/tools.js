@@ -7,7 +7,17 @@ import { $, Problem, notify } from "dom";
 import { dropDrafts, keepDrafts, typedText } from "drafts";
 import * as edits from "edits";
 import {
-  bounds, contains, cutAt, direction, distance, inOneRow, length, minus, plus, precedes, rectangle,
+  bounds,
+  contains,
+  cutAt,
+  direction,
+  distance,
+  inOneRow,
+  length,
+  minus,
+  plus,
+  precedes,
+  rectangle,
   thickness,
 } from "geometry";
 import { isField } from "items";
@@ -34,7 +44,10 @@ function choose(name) {
 function showTools() {
   const { page, labels, label, word } = session;
   $("tools").hidden = !page;
-  document.body.classList.toggle("form", labels.some(([item]) => isField(item)));
+  document.body.classList.toggle(
+    "form",
+    labels.some(([item]) => isField(item)),
+  );
   for (const name in TOOLS) {
     $(name).ariaPressed = name === active?.name;
     $(name).disabled = name !== "add" && !word;
@@ -47,7 +60,8 @@ function showTools() {
 
 async function finish(edit, page = session.page) {
   choose(undefined);
-  const used = ["split", "join"].includes(edit.action) ? edit.before : []; // Their drafts are in the edit.
+  // Splitting and joining take the typed text into the edit.
+  const used = ["split", "join"].includes(edit.action) ? edit.before : [];
   const drafts = used.map(item => ({ items: [item], text: typed(item) }));
   dropDrafts(page, used);
   await commit(edit, page).catch(error => {
@@ -61,21 +75,32 @@ function sketch(context, points, pixel, corners = []) {
   stroke(context, trace(new Path2D(), points), "#fff", 4 * pixel);
   stroke(context, trace(new Path2D(), points), COLOURS.sure, 2 * pixel);
   context.fillStyle = COLOURS.sure;
-  for (const [x, y] of corners) context.fillRect(x - 5 * pixel, y - 5 * pixel, 10 * pixel, 10 * pixel);
+  for (const [x, y] of corners)
+    context.fillRect(x - 5 * pixel, y - 5 * pixel, 10 * pixel, 10 * pixel);
 }
 
 function isUsable(polygon) {
-  const [left, top, right, bottom] = bounds(polygon), { width, height } = session.page;
-  const isOnPage = contains(rectangle([[0, 0], [width, height]]), [(left + right) / 2, (top + bottom) / 2]);
+  const [left, top, right, bottom] = bounds(polygon),
+    { width, height } = session.page;
+  const isOnPage = contains(
+    rectangle([
+      [0, 0],
+      [width, height],
+    ]),
+    [(left + right) / 2, (top + bottom) / 2],
+  );
   return isOnPage && Math.min(thickness(polygon), length(polygon)) >= SMALLEST;
 }
 
-/** The item that a new outline follows in reading order: the nearest before it in its row, or above. */
+/** The item that a new outline follows: the nearest one before it in its row, or else above it. */
 function predecessor(polygon) {
-  const items = session.labels.flat(), angle = direction(polygon);
+  const items = session.labels.flat(),
+    angle = direction(polygon);
   const [, top, , bottom] = bounds(polygon, angle);
   const middle = item => (bounds(item.polygon, angle)[1] + bounds(item.polygon, angle)[3]) / 2;
-  const beside = items.filter(item => top <= middle(item) && middle(item) <= bottom && !precedes(polygon, item.polygon));
+  const beside = items.filter(
+    item => top <= middle(item) && middle(item) <= bottom && !precedes(polygon, item.polygon),
+  );
   const above = items.filter(item => middle(item) < top);
   const gap = item => Math.min(...item.polygon.map(point => distance(point, polygon[0])));
   return (beside.length ? beside : above).sort((a, b) => gap(a) - gap(b))[0];
@@ -83,25 +108,33 @@ function predecessor(polygon) {
 
 async function addItem(polygon) {
   if (!isUsable(polygon)) return choose("add");
-  const { page } = session, follows = predecessor(polygon);
+  const { page } = session,
+    follows = predecessor(polygon);
   const down = bounds(polygon.slice(0, 2), viewAngle());
   const vertical = page.unit === "line" && down[3] - down[1] > down[2] - down[0];
   choose(undefined);
   notify(say("reading"));
   let failure;
-  const reading = await store.read(page.id, polygon).catch(error => { failure = error; });
-  await finish(edits.add({ text: "", confidence: 0, polygon, vertical, ...reading }, follows), page);
+  const reading = await store.read(page.id, polygon).catch(error => {
+    failure = error;
+  });
+  await finish(
+    edits.add({ text: "", confidence: 0, polygon, vertical, ...reading }, follows),
+    page,
+  );
   if (failure) throw failure; // The outline is kept, and the user can type its text.
 }
 
 /** A dragged box. A tall one is a column on a page of lines, and runs upwards on a map. */
 function uprightBox(corners) {
-  const level = rectangle(corners, viewAngle()), isLine = session.page.unit === "line";
+  const level = rectangle(corners, viewAngle()),
+    isLine = session.page.unit === "line";
   if (thickness(level) < (isLine ? 1.5 : 2.5) * length(level)) return level;
-  return rectangle(corners, viewAngle() + (isLine ? 1 : -1) * Math.PI / 2);
+  return rectangle(corners, viewAngle() + ((isLine ? 1 : -1) * Math.PI) / 2);
 }
 
-const slantedBox = points => rectangle(points, Math.atan2(...minus(points[1], points[0]).reverse()));
+const slantedBox = points =>
+  rectangle(points, Math.atan2(...minus(points[1], points[0]).reverse()));
 
 /** A tool that waits for a click on another word. */
 const picking = makeEdit => () => ({
@@ -115,12 +148,17 @@ const TOOLS = {
   add() {
     const clicks = [];
     let outline;
-    const show = polygon => { outline = polygon; redraw(); };
+    const show = polygon => {
+      outline = polygon;
+      redraw();
+    };
     return {
-      press: start => !clicks.length && {
-        move: point => show(uprightBox([start, point])),
-        release: () => addItem(outline),
-      } || undefined,
+      press: start =>
+        (!clicks.length && {
+          move: point => show(uprightBox([start, point])),
+          release: () => addItem(outline),
+        }) ||
+        undefined,
       click: point => (clicks.push(point) === 3 ? addItem(slantedBox(clicks)) : show(clicks)),
       hover: point => clicks.length && show(slantedBox([...clicks, point])),
       draw: (context, pixel) => outline && sketch(context, outline, pixel, clicks),
@@ -137,7 +175,9 @@ const TOOLS = {
         if (!corner && !contains(old, start)) return undefined;
         return {
           move(point) {
-            polygon = old.map(vertex => (corner && vertex !== corner ? vertex : plus(vertex, minus(point, start))));
+            polygon = old.map(vertex =>
+              corner && vertex !== corner ? vertex : plus(vertex, minus(point, start)),
+            );
             redraw();
           },
           async release() {
@@ -162,29 +202,40 @@ const TOOLS = {
         cut = contains(session.word.polygon, point) && [second[0], second.at(-1)];
         redraw();
       },
-      click: point => contains(session.word.polygon, point)
-        && finish(edits.split(session.word, typed(session.word), point, session.page.unit)),
+      click: point =>
+        contains(session.word.polygon, point) &&
+        finish(edits.split(session.word, typed(session.word), point, session.page.unit)),
       draw: (context, pixel) => cut && sketch(context, cut, pixel),
     };
   },
 
   join: picking(other => {
-    const pair = precedes(session.word.polygon, other.polygon) ? [session.word, other] : [other, session.word];
+    const pair = precedes(session.word.polygon, other.polygon)
+      ? [session.word, other]
+      : [other, session.word];
     if (!inOneRow(pair[0].polygon, pair[1].polygon)) throw new Problem(say("notInOneRow"));
     return edits.join(pair, pair.map(typed).join(""));
   }),
 
-  link: picking(other => edits.link(session.label, session.label.includes(other) ? [other] : labelOf(other))),
+  link: picking(other =>
+    edits.link(session.label, session.label.includes(other) ? [other] : labelOf(other)),
+  ),
 };
 
 for (const name in TOOLS) $(name).onclick = () => choose(name === active?.name ? undefined : name);
 $("unlink").onclick = () => finish(edits.unlink(session.label, session.word));
 overlays.add((context, pixel) => active?.draw?.(context, pixel));
 addEventListener("selection", () => choose(undefined));
-addEventListener("items", () => (session.word || active?.name === "add" ? showTools() : choose(undefined)));
+addEventListener("items", () =>
+  session.word || active?.name === "add" ? showTools() : choose(undefined),
+);
 addEventListener("translated", showTools);
-addEventListener("keydown", event => {
-  if (event.key !== "Escape" || !active) return;
-  event.stopPropagation();
-  choose(undefined);
-}, { capture: true });
+addEventListener(
+  "keydown",
+  event => {
+    if (event.key !== "Escape" || !active) return;
+    event.stopPropagation();
+    choose(undefined);
+  },
+  { capture: true },
+);

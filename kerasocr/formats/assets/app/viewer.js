@@ -12,9 +12,12 @@ const LARGEST_SCALE = 16;
 const READING_SIZE = 36; // screen pixels of a selected word's height
 const PATIENCE = 400; // milliseconds before a slow scan is explained
 
-const canvas = $("canvas"), context = canvas.getContext("2d");
+const canvas = $("canvas"),
+  context = canvas.getContext("2d");
 const view = { x: 0, y: 0, scale: 1, isFitted: true }; // (x, y) is the page's point in the middle
-let frame, shownTiles = [], slowTimer;
+let frame,
+  shownTiles = [],
+  slowTimer;
 const client = { urgent: true, wants: tile => shownTiles.includes(tile) };
 const watched = new WeakSet();
 
@@ -22,12 +25,15 @@ const watched = new WeakSet();
 export const overlays = new Set();
 
 /** The direction on the page, in radians, that runs to the right on the screen. */
-export const viewAngle = () => session.page.rotation * Math.PI / 180;
+export const viewAngle = () => (session.page.rotation * Math.PI) / 180;
 export const pixelSize = () => 1 / view.scale;
 
 function toScreen() {
-  return new DOMMatrix().translate(canvas.clientWidth / 2, canvas.clientHeight / 2)
-    .scale(view.scale).rotate(-session.page.rotation).translate(-view.x, -view.y);
+  return new DOMMatrix()
+    .translate(canvas.clientWidth / 2, canvas.clientHeight / 2)
+    .scale(view.scale)
+    .rotate(-session.page.rotation)
+    .translate(-view.x, -view.y);
 }
 
 export function toPage([x, y]) {
@@ -35,28 +41,47 @@ export function toPage([x, y]) {
   return [point.x, point.y];
 }
 
-const visibleArea = () => bounds([[0, 0], [canvas.clientWidth, canvas.clientHeight]].map(toPage));
+const visibleArea = () =>
+  bounds(
+    [
+      [0, 0],
+      [canvas.clientWidth, canvas.clientHeight],
+    ].map(toPage),
+  );
 
 // Painting
 
 function note(message, isError = false) {
   clearTimeout(slowTimer);
   slowTimer = undefined;
-  Object.assign($("scan-note"), { textContent: message, hidden: !message, className: isError ? "error" : "" });
+  Object.assign($("scan-note"), {
+    textContent: message,
+    hidden: !message,
+    className: isError ? "error" : "",
+  });
 }
 
 function drawScan(page, area) {
-  const top = topLevel(page), sharp = levelFor(page, view.scale * devicePixelRatio);
+  const top = topLevel(page),
+    sharp = levelFor(page, view.scale * devicePixelRatio);
   const seam = 0.5 / view.scale;
   shownTiles = [];
   context.fillStyle = "#e9e7e1";
   context.fillRect(0, 0, page.width, page.height);
-  for (const level of new Set([top, Math.min(top, sharp + 2), sharp])) { // Coarse ones stand in.
+  for (const level of new Set([top, Math.min(top, sharp + 2), sharp])) {
+    // Coarse ones stand in.
     for (const tile of tilesIn(page, level, area, client)) {
-      const { image, x, y } = tile, factor = 2 ** level;
+      const { image, x, y } = tile,
+        factor = 2 ** level;
       shownTiles.push(tile);
       if (image) {
-        context.drawImage(image, x * factor, y * factor, image.width * factor + seam, image.height * factor + seam);
+        context.drawImage(
+          image,
+          x * factor,
+          y * factor,
+          image.width * factor + seam,
+          image.height * factor + seam,
+        );
       } else if (!watched.has(tile)) {
         watched.add(tile);
         tile.loaded.then(redraw, redraw);
@@ -70,7 +95,8 @@ function drawScan(page, area) {
 }
 
 function draw() {
-  const { page, labels, label, word } = session, pixel = pixelSize();
+  const { page, labels, label, word } = session,
+    pixel = pixelSize();
   if (!page) return;
   canvas.width = canvas.clientWidth * devicePixelRatio;
   canvas.height = canvas.clientHeight * devicePixelRatio;
@@ -78,7 +104,8 @@ function draw() {
   const area = visibleArea();
   drawScan(page, area);
   if ($("readings").checked) {
-    for (const item of labels.flat()) if (intersects(item.box, area)) drawReading(context, item, pixel);
+    for (const item of labels.flat())
+      if (intersects(item.box, area)) drawReading(context, item, pixel);
   }
   for (const item of label ?? []) drawHalo(context, [item.polygon], pixel, item === word);
   for (const overlay of overlays) overlay(context, pixel);
@@ -92,7 +119,10 @@ export function redraw() {
 
 // Moving
 
-const wholePage = () => [[0, 0], [session.page.width, session.page.height]];
+const wholePage = () => [
+  [0, 0],
+  [session.page.width, session.page.height],
+];
 
 function scaleToFit(points) {
   const [left, top, right, bottom] = bounds(points, viewAngle());
@@ -117,28 +147,40 @@ function pin([x, y], screenPoint) {
 export const pan = (right, down) => pin(toPage([0, 0]), [right, down]);
 
 export function zoom(factor, around = [canvas.clientWidth / 2, canvas.clientHeight / 2]) {
-  const point = toPage(around), smallest = Math.min(1, scaleToFit(wholePage()) / 2);
+  const point = toPage(around),
+    smallest = Math.min(1, scaleToFit(wholePage()) / 2);
   view.scale = Math.min(LARGEST_SCALE, Math.max(smallest, view.scale * factor));
   pin(point, around);
 }
 
 function reveal({ label, word }) {
-  const comfortable = Math.max(READING_SIZE / thickness(word.polygon), canvas.clientWidth / session.page.width);
+  const comfortable = Math.max(
+    READING_SIZE / thickness(word.polygon),
+    canvas.clientWidth / session.page.width,
+  );
   centreOn(outlineOf(label), Math.min(3, comfortable, 0.8 * scaleToFit(outlineOf(label))), false);
   // Near an edge, show more of the page instead of what lies beyond it.
-  const [left, top, right, bottom] = visibleArea(), { width, height } = session.page;
-  const within = (middle, reach, size) => (2 * reach > size ? size / 2 : Math.min(size - reach, Math.max(reach, middle)));
+  const [left, top, right, bottom] = visibleArea(),
+    { width, height } = session.page;
+  const within = (middle, reach, size) =>
+    2 * reach > size ? size / 2 : Math.min(size - reach, Math.max(reach, middle));
   view.x = within(view.x, 0.4 * (right - left), width);
   view.y = within(view.y, 0.4 * (bottom - top), height);
 }
 
-addEventListener("page", () => { note(""); fit(); });
+addEventListener("page", () => {
+  note("");
+  fit();
+});
 addEventListener("items", redraw);
 // The editor opens on the same event and makes the canvas smaller, so the view moves after that.
-addEventListener("selection", ({ detail }) => queueMicrotask(() => {
-  if (session.word && (detail.reveal || !intersects(session.word.box, visibleArea()))) reveal(session);
-  redraw();
-}));
+addEventListener("selection", ({ detail }) =>
+  queueMicrotask(() => {
+    if (session.word && (detail.reveal || !intersects(session.word.box, visibleArea())))
+      reveal(session);
+    redraw();
+  }),
+);
 $("outlines").onchange = $("readings").onchange = redraw;
 
 new ResizeObserver(() => {

@@ -6,7 +6,8 @@
 import { memory } from "dom";
 
 const entries = new Map(); // by the edit's id
-let pageKeys, latest = 0;
+let pageKeys,
+  latest = 0;
 
 function read(key) {
   if (!key.startsWith("edit ") || !pageKeys.has(key.split(" ")[1])) return undefined;
@@ -38,7 +39,11 @@ export function write(entry) {
 export const nextTime = () => Math.max(Date.now(), latest + 1);
 export const entryOf = editId => entries.get(editId);
 export const allEntries = () => [...entries.values()].sort((a, b) => a.time - b.time);
-export const editsOf = page => allEntries().filter(entry => entry.page === page.key && !entry.undone).map(entry => entry.edit);
+export const editsOf = page =>
+  allEntries()
+    .filter(entry => entry.page === page.key && !entry.undone)
+    .map(entry => entry.edit);
 
 /** The edits that the last saved file lacks, and the undone ones that it still has. */
-export const unsaved = () => allEntries().filter(entry => Boolean(entry.inFile) === Boolean(entry.undone));
+export const unsaved = () =>
+  allEntries().filter(entry => Boolean(entry.inFile) === Boolean(entry.undone));

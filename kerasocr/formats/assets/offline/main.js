@@ -16,7 +16,8 @@ function showState() {
 
 async function save() {
   if (!allEntries().length) return notify(say("nothingToSave"));
-  const saving = unsaved(), text = await correctionsText();
+  const saving = unsaved(),
+    text = await correctionsText();
   const stem = decodeURIComponent(location.pathname.split("/").at(-1)).replace(/\.html?$/i, "");
   const name = `${stem || "kerasocr"}.corrections.json`;
   saveFile(new Blob([text], { type: "application/json" }), name);
@@ -36,7 +37,10 @@ async function load(files) {
 
 $("save").onclick = save;
 $("load").onclick = () => $("file").click();
-$("file").onchange = () => load([...$("file").files]).finally(() => { $("file").value = ""; });
+$("file").onchange = () =>
+  load([...$("file").files]).finally(() => {
+    $("file").value = "";
+  });
 addEventListener("dragover", event => event.preventDefault());
 addEventListener("drop", event => {
   if (!event.dataTransfer.files.length) return;
@@ -48,6 +52,8 @@ addEventListener("keydown", event => {
   event.preventDefault();
   save();
 });
-addEventListener("beforeunload", event => { if (unsaved().length) event.preventDefault(); });
+addEventListener("beforeunload", event => {
+  if (unsaved().length) event.preventDefault();
+});
 for (const type of ["stored", "translated"]) addEventListener(type, showState);
 await start();

@@ -4,7 +4,8 @@ import { bounds, coveredShare, intersects, thickness } from "geometry";
 import { isField, labelsOf } from "items";
 
 const boxes = new WeakMap();
-const boxOf = ({ polygon }) => boxes.get(polygon) ?? boxes.set(polygon, bounds(polygon)).get(polygon);
+const boxOf = ({ polygon }) =>
+  boxes.get(polygon) ?? boxes.set(polygon, bounds(polygon)).get(polygon);
 
 /** Whether half of an item lies under the words. A small name within a large one does not count. */
 function isCovered(item, words) {
@@ -12,8 +13,11 @@ function isCovered(item, words) {
   if (!near.length) return false;
   if (isField(item) && near[0].field) return near.some(word => word.field === item.field);
   const outlines = new Map(near.map(word => [String(word.polygon), word.polygon]));
-  return [...outlines.values()].filter(polygon => thickness(item.polygon) > 0.4 * thickness(polygon))
-    .reduce((sum, polygon) => sum + coveredShare(item.polygon, polygon), 0) >= 0.5;
+  return (
+    [...outlines.values()]
+      .filter(polygon => thickness(item.polygon) > 0.4 * thickness(polygon))
+      .reduce((sum, polygon) => sum + coveredShare(item.polygon, polygon), 0) >= 0.5
+  );
 }
 
 /** The items that an edit replaces. One that was made on another reading is matched by place. */
@@ -21,14 +25,23 @@ function replacedBy(edit, items, page) {
   const ids = new Set([...edit.before, ...edit.after].map(word => word.id));
   const lost = edit.before.filter(word => !items.some(item => item.id === word.id));
   const places = (edit.reading ?? page.reading) === page.reading ? lost : [...lost, ...edit.after];
-  return items.filter(item => ids.has(item.id) || (places.length && !item.isEdited && isCovered(item, places)));
+  return items.filter(
+    item => ids.has(item.id) || (places.length && !item.isEdited && isCovered(item, places)),
+  );
 }
 
 function updated(old, { id, text, polygon, checked = true, confidence, vertical }) {
   const changed = text === old.text ? {} : { value: undefined, place: undefined };
   return {
-    ...old, ...changed, id, text, polygon, checked, isEdited: true,
-    confidence: confidence ?? old.confidence, vertical: vertical ?? old.vertical,
+    ...old,
+    ...changed,
+    id,
+    text,
+    polygon,
+    checked,
+    isEdited: true,
+    confidence: confidence ?? old.confidence,
+    vertical: vertical ?? old.vertical,
   };
 }
 
@@ -42,20 +55,28 @@ function linked(items, ids, group) {
 }
 
 function applied(items, edit, page) {
-  const replaced = replacedBy(edit, items, page), inserted = new Map();
-  if (replaced.length === 1 && edit.after.length === 1 && !edit.labels) { // the usual case, done quickly
+  const replaced = replacedBy(edit, items, page),
+    inserted = new Map();
+  if (replaced.length === 1 && edit.after.length === 1 && !edit.labels) {
+    // the usual case, done quickly
     return items.with(items.indexOf(replaced[0]), updated(replaced[0], edit.after[0]));
   }
   let anchor = replaced[0] ?? items.find(item => item.id === edit.follows);
   for (const word of edit.after) {
     anchor = replaced.find(item => item.id === word.id) ?? anchor;
     const old = replaced.length ? anchor : { confidence: 1, group: edit.id };
-    inserted.set(anchor, [...inserted.get(anchor) ?? [], updated(old, word)]);
+    inserted.set(anchor, [...(inserted.get(anchor) ?? []), updated(old, word)]);
   }
-  let result = items.flatMap(item => [...(replaced.includes(item) ? [] : [item]), ...inserted.get(item) ?? []]);
-  result.push(...inserted.get(undefined) ?? []);
-  edit.labels?.forEach((ids, i) => { result = linked(result, ids, `${edit.id} ${i}`); });
+  let result = items.flatMap(item => [
+    ...(replaced.includes(item) ? [] : [item]),
+    ...(inserted.get(item) ?? []),
+  ]);
+  result.push(...(inserted.get(undefined) ?? []));
+  edit.labels?.forEach((ids, i) => {
+    result = linked(result, ids, `${edit.id} ${i}`);
+  });
   return labelsOf(result).flat();
 }
 
-export const replay = (items, edits, page) => edits.reduce((result, edit) => applied(result, edit, page), items);
+export const replay = (items, edits, page) =>
+  edits.reduce((result, edit) => applied(result, edit, page), items);

@@ -2,19 +2,29 @@
 
 const FORGIVING_LENGTH = 5; // letters, from which one may be wrong, missing or extra
 
-const fold = text => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC")
-  .toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+const fold = text =>
+  text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .normalize("NFC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
 
 function patternsFor(letters) {
-  const exact = letters.join(""), around = (i, middle, skip) =>
-    letters.slice(0, i).join("") + middle + letters.slice(i + skip).join("");
+  const exact = letters.join(""),
+    around = (i, middle, skip) =>
+      letters.slice(0, i).join("") + middle + letters.slice(i + skip).join("");
   if (letters.length < FORGIVING_LENGTH) return [exact];
-  return [exact, letters.flatMap((_, i) => [around(i, ".?", 1), around(i, i ? "." : "", 0)]).join("|")];
+  return [
+    exact,
+    letters.flatMap((_, i) => [around(i, ".?", 1), around(i, i ? "." : "", 0)]).join("|"),
+  ];
 }
 
 /** Return the hits as { page, items }, exact ones first. A hit may run on into the next label. */
 export function search(contents, query) {
-  const letters = [...fold(query)], hits = new Map();
+  const letters = [...fold(query)],
+    hits = new Map();
   for (const pattern of letters.length ? patternsFor(letters) : []) {
     for (const { page, items } of contents) {
       const texts = items.map(item => fold(item.text));

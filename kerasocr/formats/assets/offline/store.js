@@ -17,7 +17,10 @@ export const contents = [...document.querySelectorAll("script.page")].map((scrip
 
 function setItems(content, items) {
   content.items = items;
-  Object.assign(content.page, { items: items.length, checked: items.filter(item => item.checked).length });
+  Object.assign(content.page, {
+    items: items.length,
+    checked: items.filter(item => item.checked).length,
+  });
 }
 
 export function rebuild(pageKey) {
@@ -35,25 +38,32 @@ const conflict = () => Object.assign(new Problem(say("conflict")), { isConflict:
 const idsOf = edit => [...edit.before, ...edit.after].map(word => word.id);
 
 function setUndone(editId, undone) {
-  const entry = entryOf(editId), ids = idsOf(entry.edit);
+  const entry = entryOf(editId),
+    ids = idsOf(entry.edit);
   const later = editsOf({ key: entry.page }).filter(edit => entryOf(edit.id).time > entry.time);
   if (later.flatMap(idsOf).some(id => ids.includes(id))) throw conflict();
   write({ ...entry, undone });
   rebuild(entry.page);
 }
 
-openJournal(contents.map(({ page }) => page.key), pageKey => {
-  rebuild(pageKey);
-  listeners.forEach(listener => listener());
-});
+openJournal(
+  contents.map(({ page }) => page.key),
+  pageKey => {
+    rebuild(pageKey);
+    listeners.forEach(listener => listener());
+  },
+);
 contents.forEach(({ page }) => rebuild(page.key));
 
 const everyItem = () => contents.flatMap(({ page, items }) => items.map(item => ({ page, item })));
 
 export default {
   async summary() {
-    const total = { items: 0, checked: 0 }, fields = new Map();
-    for (const { item: { field: name, checked } } of everyItem()) {
+    const total = { items: 0, checked: 0 },
+      fields = new Map();
+    for (const {
+      item: { field: name, checked },
+    } of everyItem()) {
       if (name !== undefined && !fields.has(name)) fields.set(name, { name, items: 0, checked: 0 });
       for (const count of [total, fields.get(name)].filter(Boolean)) {
         count.items++;
@@ -63,8 +73,11 @@ export default {
     return { pages: contents.length, ...total, fields: [...fields.values()] };
   },
 
-  listPages: async (name, offset, limit) => contents.map(({ page }) => page)
-    .filter(page => page.name.toLowerCase().includes(name.toLowerCase())).slice(offset, offset + limit),
+  listPages: async (name, offset, limit) =>
+    contents
+      .map(({ page }) => page)
+      .filter(page => page.name.toLowerCase().includes(name.toLowerCase()))
+      .slice(offset, offset + limit),
 
   page: async id => contentOf(id),
 
@@ -76,8 +89,10 @@ export default {
   read: async () => ({}), // There is no model here, so the user types the text.
 
   async edit(id, made) {
-    const content = contentOf(id), { key, width, height, reading } = content.page;
-    const isAsShown = word => content.items.some(item => item.id === word.id && item.text === word.text);
+    const content = contentOf(id),
+      { key, width, height, reading } = content.page;
+    const isAsShown = word =>
+      content.items.some(item => item.id === word.id && item.text === word.text);
     if (!made.before.every(isAsShown)) throw conflict();
     const edit = { ...made, width, height, reading };
     write({ page: key, edit, time: nextTime() });
@@ -89,10 +104,15 @@ export default {
   undo: async editId => setUndone(editId, true),
   redo: async editId => setUndone(editId, false),
 
-  doubtful: async ({ page: id, field }, limit) => everyItem()
-    .filter(({ page, item }) => !item.checked && (id ?? page.id) === page.id && (field ?? item.field) === item.field)
-    .sort((a, b) => a.item.confidence - b.item.confidence).slice(0, limit)
-    .map(({ page, item }) => ({ page, items: [item] })),
+  doubtful: async ({ page: id, field }, limit) =>
+    everyItem()
+      .filter(
+        ({ page, item }) =>
+          !item.checked && (id ?? page.id) === page.id && (field ?? item.field) === item.field,
+      )
+      .sort((a, b) => a.item.confidence - b.item.confidence)
+      .slice(0, limit)
+      .map(({ page, item }) => ({ page, items: [item] })),
 
   search: async (query, limit) => search(contents, query).slice(0, limit),
   onChangeElsewhere: listener => listeners.push(listener),

@@ -6,11 +6,14 @@ import { say } from "language";
 import { session } from "session";
 import store from "store";
 
-const form = $("download-form"), { formats, baseUrl } = about;
+const form = $("download-form"),
+  { formats, baseUrl } = about;
 
 function showOptions() {
   for (const label of form.querySelectorAll("[data-option]")) {
-    label.hidden = label.querySelector("input").disabled = !formats[$("format").value].includes(label.dataset.option);
+    label.hidden = label.querySelector("input").disabled = !formats[$("format").value].includes(
+      label.dataset.option,
+    );
   }
   note("");
 }
@@ -41,7 +44,9 @@ form.onsubmit = async event => {
 
 addEventListener("translated", () => {
   const chosen = $("format").value || "text";
-  $("format").replaceChildren(...Object.keys(formats).map(name => new Option(say(`format-${name}`) ?? name, name)));
+  $("format").replaceChildren(
+    ...Object.keys(formats).map(name => new Option(say(`format-${name}`) ?? name, name)),
+  );
   $("format").value = chosen;
   $("saved").textContent = say("stored");
 });
@@ -52,7 +57,8 @@ $("download").onclick = () => {
   $("download-dialog").showModal();
 };
 $("download-close").onclick = () => $("download-dialog").close();
-for (const format of ["xlsx", "csv"]) $(`table-${format}`).onclick = () => download("download", { format });
+for (const format of ["xlsx", "csv"])
+  $(`table-${format}`).onclick = () => download("download", { format });
 for (const format of ["csv", "geojson"]) {
   $(`hits-${format}`).onclick = () => download("download-hits", { format, q: $("search").value });
 }

@@ -6,20 +6,27 @@ import { say } from "language";
 const otherTabs = new BroadcastChannel(`kerasocr ${about.key}`);
 
 async function request(path, parameters = {}, options = {}) {
-  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value !== undefined));
+  const query = new URLSearchParams(
+    Object.entries(parameters).filter(([, value]) => value !== undefined),
+  );
   let response;
   try {
-    response = await fetch(`/api/${path}?${query}`, { headers: { "X-Collection": about.key }, ...options });
+    response = await fetch(`/api/${path}?${query}`, {
+      headers: { "X-Collection": about.key },
+      ...options,
+    });
   } catch {
     throw new Problem(say("noServer"));
   }
-  if (response.status === 409) throw Object.assign(new Problem(say("conflict")), { isConflict: true });
+  if (response.status === 409)
+    throw Object.assign(new Problem(say("conflict")), { isConflict: true });
   if (!response.ok) throw new Problem(await response.text());
   return response;
 }
 
 const get = async (path, parameters) => (await request(path, parameters)).json();
-const post = async (path, body) => (await request(path, {}, { method: "POST", body: JSON.stringify(body) })).json();
+const post = async (path, body) =>
+  (await request(path, {}, { method: "POST", body: JSON.stringify(body) })).json();
 
 async function change(path, body) {
   const result = await post(path, body);
