@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
 LARGE = 16_000_000  # pixels; a smaller scan is decoded whole in a moment
 _OVERVIEW_LEVELS = 3  # the coarsest levels, which are made together from one reduced picture
+_JPEG_REDUCTION = 3  # the smallest level at which a JPEG can be decoded
 _GDAL_CACHE_BYTES = 128 << 20  # GDAL's default is a twentieth of all memory
 _QUALITY = 88  # of the JPEG tiles
 
@@ -85,6 +86,8 @@ class Scan:
         layout, coarse = self._layout, self._top_level - _OVERVIEW_LEVELS + 1
         if layout is None or layout.kind == "PNG":
             return Job()
+        if layout.kind == "JPEG":
+            coarse = min(coarse, _JPEG_REDUCTION)
         if tile.level >= coarse and not layout.has_overviews:
             return Job(coarse)
         if layout.kind == "JPEG":
@@ -122,10 +125,11 @@ class Scan:
             for index, size in zip((row, column), dataset.shape, strict=True)
         )
         # GDAL reduces by skipping pixels, which is quick. The last halving smooths the result.
-        finer = max(0, level - (not self._layout.has_overviews))
+        is_smooth = self._layout.has_overviews or self._layout.kind == "JPEG"
+        finer = level if is_smooth else max(0, level - 1)
         shape = tuple(reduced(end - start, finer) for start, end in window)
-        bands = [3, 2, 1] if dataset.count > 2 else [1]
-        pixels = cv2.merge(list(dataset.read(bands, window=window, out_shape=shape)))
+        bands = [1, 2, 3] if dataset.count > 2 else [1]  # in any other order, each is decoded apart
+        pixels = cv2.merge(list(dataset.read(bands, window=window, out_shape=shape)[::-1]))
         if dataset.colorinterp[0].name == "palette":
             pixels = np.array(list(dataset.colormap(1).values()), np.uint8)[:, 2::-1][pixels]
         return pixels if finer == level else halved(pixels)

@@ -103,6 +103,15 @@ def test_every_kind_of_edit(user, store, show, sheet):
     user.sees_rows("text", "Lake", "Superior", *rest)
     user["undo"].click()
     user.sees_rows("text", "Lake Superior", *rest)
+    user["redo"].click()
+    user.sees_rows("text", "Lake", "Superior", *rest)
+    user["undo"].click()
+    user.sees_rows("text", "Lake Superior", *rest)
+    user["copy"].click()
+    user.sees("notice", "copied")
+    user["search-tab"].click()
+    user.press(Keys.CONTROL, "v")
+    assert user["search"].get_property("value").startswith("Lake Superior Boston Terre Haute")
 
     page = edited()
     assert page.text == "Lake Superior\nBoston\nTerre Haute\nIndianapolis\nDenver"
@@ -123,13 +132,15 @@ def test_a_labels_text_is_shared_among_its_words(user, offline, sheet):
         ("New India napolis", "New Indianapolis", [[1, "New"], [2, "Indianapolis"]]),
         ("TerreHaute City", "Terre Haute City", [[1, "Terre Haute"], [1, "City"]]),
         ("Edger-\nten", "Edgerton", [[1, "Edger-"], [1, "ton"]]),
+        ("Terre_Haute ooo", "Terre Haute", [[1, "Terre Haute"], [1, ""]]),
         ("Lake Erie", " ", [[1, ""], [1, ""]]),
     ]
     shared = user.browser.execute_script(
         """return import("wording").then(({ share }) => arguments[0].map(([read, typed]) => {
           const label = read.split("\\n").flatMap((line, row) => line.split(" ").map((text, i) => {
             const [x, y] = [100 * i, 30 * row];
-            return { text, polygon: [[x, y], [x + 90, y], [x + 90, y + 20], [x, y + 20]] };
+            const polygon = [[x, y], [x + 90, y], [x + 90, y + 20], [x, y + 20]];
+            return { text: text.replace("_", " "), polygon };
           }));
           return share(label, typed).map(part => [part.items.length, part.text]);
         }));""",
@@ -173,6 +184,9 @@ def test_nothing_is_confirmed_unseen(user, offline, sheet):
     user.is_offered("Lane Superior")
     examples = load_examples([save(user)], "word", "cp932")
     assert [example.text for example in examples] == ["", "𠮷田"]
+    user.press(Keys.UP)
+    user.answers("𠮷田", Keys.SHIFT)
+    user.sees("progress", "1 of 7")
 
 
 def test_offline_work_is_never_forgotten_and_feeds_training(user, offline, sheet, maps, tmp_path):

@@ -48,9 +48,10 @@ export function focusAnswer() {
 }
 
 $("options").onkeydown = event => {
-  const all = boxes(),
-    step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  const all = boxes();
+  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (step) all[all.indexOf(event.target) + step]?.focus();
-  else if (/^[1-9]$/.test(event.key) && !event.ctrlKey && !event.metaKey)
+  else if (/^[1-9]$/.test(event.key) && !event.ctrlKey && !event.metaKey) {
     all[event.key - 1]?.click();
+  }
 };

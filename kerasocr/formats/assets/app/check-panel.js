@@ -9,8 +9,8 @@ import { addPanel, openTab } from "sidebar";
 import store from "store";
 
 const menu = $("scope");
-let scopes = [],
-  scope = {};
+let scopes = [];
+let scope = {};
 
 const list = new CropList($("check-list"), {
   // Checked entries leave the store's list but stay in this one, so an offset would skip some.

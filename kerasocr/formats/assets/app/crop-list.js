@@ -3,15 +3,13 @@
 import { showCrop } from "crops";
 import { element } from "dom";
 import { length, thickness } from "geometry";
-import { badgeOf, isChecked, pageName, wordingOf } from "items";
+import { badgeOf, isChecked, looksAlike, pageName, wordingOf } from "items";
 import { List } from "list";
 import { open, session } from "session";
 
 const LONG = 7; // A picture this many times as long as it is high gets a line of its own.
 
 export const entryKey = ({ page, items }) => `${page.id} ${items[0].id}`;
-const stateKey = items =>
-  JSON.stringify(items.map(item => [item.text, item.checked, item.polygon]));
 
 export class CropList extends List {
   #current; // the entry that the user last reached
@@ -39,8 +37,8 @@ export class CropList extends List {
   }
 
   #row(entry) {
-    const { page, items } = entry,
-      canvas = element("canvas", { width: 1, height: 1 });
+    const { page, items } = entry;
+    const canvas = element("canvas", { width: 1, height: 1 });
     this.#unseen.set(canvas, entry);
     this.#observer.observe(canvas);
     const isLong =
@@ -70,10 +68,11 @@ export class CropList extends List {
     const byId = new Map(session.labels.flat().map(item => [item.id, item]));
     this.entries.forEach((entry, index) => {
       if (entry.page.id !== session.page.id) return;
-      const items = entry.items.flatMap(item => byId.get(item.id) ?? []),
-        isGone = !items.length;
-      if (isGone ? entry.isGone : !entry.isGone && stateKey(items) === stateKey(entry.items))
+      const items = entry.items.flatMap(item => byId.get(item.id) ?? []);
+      const isGone = !items.length;
+      if (isGone ? entry.isGone : !entry.isGone && looksAlike(items, entry.items)) {
         return;
+      }
       Object.assign(entry, { isGone, items: isGone ? entry.items : items });
       this.redraw(index);
     });

@@ -9,16 +9,17 @@ const LONGEST_SIDE = 2400; // pixels of a crop that is only looked at
 
 /** Draw a rectangle of the page so that it fills a canvas, and return the drawing context. */
 async function cut(canvas, page, corners, scale, client) {
-  const level = levelFor(page, scale),
-    factor = 2 ** level;
+  const level = levelFor(page, scale);
+  const factor = 2 ** level;
   const tiles = tilesIn(page, level, bounds(corners), client);
   await Promise.all(tiles.map(tile => tile.loaded));
 
   // The tiles are first put together unturned, since they would otherwise show their seams.
   const [left, top, right, bottom] = bounds(corners).map(side => Math.floor(side / factor));
   const patch = element("canvas", { width: right - left + 1, height: bottom - top + 1 });
-  for (const { image, x, y } of tiles)
+  for (const { image, x, y } of tiles) {
     if (image) patch.getContext("2d").drawImage(image, x - left, y - top);
+  }
 
   canvas.width = Math.max(1, Math.round(scale * distance(corners[0], corners[1])));
   canvas.height = Math.max(1, Math.round(scale * thickness(corners)));
@@ -71,8 +72,8 @@ export async function showCrop(canvas, page, items, { size, upright = false, urg
 
 /** Return an item's picture at the scan's resolution, as a PNG in base 64, for training. */
 export async function trainingCrop(page, item) {
-  const canvas = element("canvas"),
-    angle = direction(item.polygon) - (isColumn(item) ? Math.PI / 2 : 0);
+  const canvas = element("canvas");
+  const angle = direction(item.polygon) - (isColumn(item) ? Math.PI / 2 : 0);
   const corners = rectangle(item.polygon, angle, 0.05 * thickness(item.polygon));
   await cut(canvas, page, corners, 1, { urgent: true, wants: () => true });
   return canvas.toDataURL("image/png").split(",")[1];

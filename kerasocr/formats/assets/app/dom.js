@@ -70,10 +70,11 @@ export function notify(message, isError = false) {
     className: isError ? "error" : "",
   });
   clearTimeout(noticeTimer);
-  if (!isError)
+  if (!isError) {
     noticeTimer = setTimeout(() => {
       $("notice").hidden = true;
     }, 6000);
+  }
 }
 
 /** A failure whose message is written for the user. If no one catches it, it is shown. */

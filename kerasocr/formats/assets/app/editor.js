@@ -4,7 +4,7 @@ import { focusAnswer, getAnswer, setAnswer } from "answer";
 import { isColumn, showCrop } from "crops";
 import { $, element, isComposing, isShortcut, markCurrent, sleep } from "dom";
 import { dropDrafts, keepDrafts, typedText } from "drafts";
-import { confirm } from "edits";
+import * as edits from "edits";
 import { confidenceOf, isChecked, isField, isMark, textOf } from "items";
 import { percent, say } from "language";
 import { step } from "sidebar";
@@ -27,11 +27,12 @@ function setReady(readyAt) {
 }
 
 function describe() {
-  const { label, word } = session,
-    [first] = label;
+  const { label, word } = session;
+  const [first] = label;
   let state = say("stateUnchecked", { confidence: percent(confidenceOf(label)) });
-  if (isChecked(label))
+  if (isChecked(label)) {
     state = say(textOf(label) || isField(first) ? "stateChecked" : "stateNotText");
+  }
   if (hasDraft()) state = say("stateDraft");
   $("state").replaceChildren(
     isField(first) ? element("b", {}, `${first.field}: `) : "",
@@ -56,8 +57,8 @@ function describe() {
 }
 
 async function showPictures() {
-  const { page, label } = session,
-    mine = shown;
+  const { page, label } = session;
+  const mine = shown;
   const canvases = label.map(() => element("canvas", { width: 1, height: 1 }));
   $("crops").className = label.every(isColumn) ? "column" : "";
   $("crops").replaceChildren(
@@ -87,8 +88,8 @@ async function showPictures() {
 }
 
 function update() {
-  const { label } = session,
-    key = keyOf(session);
+  const { label } = session;
+  const key = keyOf(session);
   $("editor").hidden = !label;
   $("welcome").hidden = Boolean(label);
   if (!label) {
@@ -99,13 +100,8 @@ function update() {
     shown = { key };
     $("editor").className = isField(label[0]) ? "field" : "";
     const hadFocus = $("reply").contains(document.activeElement);
-    setAnswer(
-      label[0],
-      label
-        .map(item => typedText(session.page, item))
-        .filter(Boolean)
-        .join(" "),
-    );
+    const texts = label.map(item => typedText(session.page, item));
+    setAnswer(label[0], texts.filter(Boolean).join(" "));
     if (hadFocus) focusAnswer();
     showPictures();
   }
@@ -114,11 +110,11 @@ function update() {
 
 let isStoring = false;
 
-async function settle(event, text) {
+/** Store the user's verdict on the selected label, and go to the next one. */
+async function settle(event, edit) {
   if (isStoring || event.repeat || event.detail > 1 || !(event.timeStamp >= shown?.readyAt)) return;
-  const { page, label, word } = session,
-    before = shown,
-    edit = confirm(share(label, text));
+  const { page, label, word } = session;
+  const before = shown;
   isStoring = $("answer").readOnly = true;
   setReady(Infinity);
   try {
@@ -126,8 +122,9 @@ async function settle(event, text) {
     dropDrafts(page, label);
     // The user may have selected something else while the edit was on its way.
     if (!session.word) select(itemById(edit.after[0].id));
-    if (session.label?.some(item => item.id === word.id || item.id === edit.after[0].id))
+    if (session.label?.some(item => item.id === word.id || item.id === edit.after[0].id)) {
       await step(1, true);
+    }
   } finally {
     isStoring = $("answer").readOnly = false;
     if (shown === before) shown = undefined;
@@ -135,6 +132,10 @@ async function settle(event, text) {
     if (!document.activeElement.matches("[type=search]")) focusAnswer();
   }
 }
+
+const confirm = (event, text) => settle(event, edits.confirm(share(session.label, text)));
+const leaveOut = event =>
+  isChecked(session.label) ? settle(event, edits.uncheck(session.label)) : step(1);
 
 $("reply").oninput = () => {
   keepDrafts(session.page, share(session.label, getAnswer()));
@@ -145,7 +146,7 @@ $("reply").onkeydown = event => {
   if (isComposing(event)) return;
   if (isShortcut(event, "z") && hasDraft()) return event.stopPropagation(); // It undoes the typing.
   const action = {
-    Enter: () => (event.shiftKey ? step(1) : settle(event, getAnswer())),
+    Enter: () => (event.shiftKey ? leaveOut(event) : confirm(event, getAnswer())),
     ArrowUp: () => step(-1),
     ArrowDown: () => step(1),
     Escape: () => (hasDraft() ? discardDraft() : select(undefined)),
@@ -161,8 +162,8 @@ function discardDraft() {
   update();
 }
 
-$("confirm").onclick = event => settle(event, getAnswer());
-$("not-text").onclick = event => settle(event, "");
+$("confirm").onclick = event => confirm(event, getAnswer());
+$("not-text").onclick = event => confirm(event, "");
 $("back").onclick = () => step(-1);
 $("next").onclick = () => step(1);
 $("close").onclick = () => select(undefined);

@@ -34,6 +34,13 @@ export function confirm(parts) {
   );
 }
 
+export const uncheck = label =>
+  edit(
+    "uncheck",
+    label,
+    label.map(item => ({ ...item, checked: false })),
+  );
+
 export const add = (item, follows) =>
   edit("add", [], [{ ...item, id: randomId() }], { follows: follows?.id });
 
@@ -44,8 +51,8 @@ export const move = (item, polygon) => edit("move", [item], [{ ...item, polygon 
  * The parts of a word stay in its label, while those of a line become two lines.
  */
 export function split(item, text, point, unit) {
-  const [first, second, share] = cutAt(item.polygon, point),
-    letters = [...text];
+  const [first, second, share] = cutAt(item.polygon, point);
+  const letters = [...text];
   const guess = share * letters.length;
   const [cut = Math.round(guess)] = letters
     .flatMap((letter, i) => (letter === " " ? i : []))

@@ -145,6 +145,7 @@ export default {
   helpSearch: "Find a word or a phrase on any page. Case, accents and full stops do not matter.",
   helpKeys: "Keys",
   helpEnter: "Confirm the text and go to the next one. Delete a word first to mark it as not text.",
+  helpLeaveOut: "Leave it unchecked, even if you confirmed it before, and go to the next one.",
   helpArrows: "Go back or on without confirming.",
   helpSpace: "Tick a check box, or mark an option of a choice.",
   helpFields: "Go to the previous or the next field of the forms.",

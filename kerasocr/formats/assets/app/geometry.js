@@ -23,8 +23,8 @@ export const thickness = polygon => distance(polygon[0], polygon.at(-1));
 
 /** The angle of the reading direction, in radians clockwise. */
 export function direction(polygon) {
-  const line = centreLine(polygon),
-    [x, y] = minus(line.at(-1), line[0]);
+  const line = centreLine(polygon);
+  const [x, y] = minus(line.at(-1), line[0]);
   return Math.atan2(y, x);
 }
 
@@ -41,8 +41,8 @@ export function bounds(points, angle = 0) {
 
 /** The rectangle round some points that reads at `angle`, widened by a margin. */
 export function rectangle(points, angle = 0, margin = 0) {
-  const [left, top, right, bottom] = bounds(points, angle),
-    [along, down] = axes(angle);
+  const [left, top, right, bottom] = bounds(points, angle);
+  const [along, down] = axes(angle);
   return [
     [left - margin, top - margin],
     [right + margin, top - margin],

@@ -11,8 +11,8 @@ const CLICK_TRAVEL = 5; // screen pixels, beyond which a press is a drag
 
 const canvas = $("canvas");
 const pointers = new Map(); // where each finger or button that is down was last seen
-let travel = 0,
-  toolDrag;
+let travel = 0;
+let toolDrag;
 
 const position = event => [event.offsetX, event.offsetY];
 
@@ -38,8 +38,8 @@ canvas.onpointerdown = event => {
 };
 
 canvas.onpointermove = event => {
-  const at = position(event),
-    from = pointers.get(event.pointerId);
+  const at = position(event);
+  const from = pointers.get(event.pointerId);
   if (!from) {
     if (session.page) showTip(at);
     return activeTool()?.hover?.(toPage(at));

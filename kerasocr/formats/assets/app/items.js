@@ -16,6 +16,9 @@ export const textOf = label =>
     .join(" ");
 export const pageName = ({ name, number }) => (number > 1 ? say("pageOf", { name, number }) : name);
 
+const looks = label => JSON.stringify(label.map(i => [i.id, i.text, i.checked, i.polygon]));
+export const looksAlike = (a, b) => looks(a) === looks(b);
+
 export function labelsOf(items) {
   const groups = new Map(items.map(item => [item.group, []]));
   for (const item of items) groups.get(item.group).push(item);
@@ -33,8 +36,9 @@ export function stateOf(label) {
 /** The label's text for people, which spells out ticks and the absence of text. */
 export function wordingOf(label) {
   const text = textOf(label);
-  if (label[0].kind === "checkbox" && text)
+  if (label[0].kind === "checkbox" && text) {
     return say(text === "true" ? "showTicked" : "showUnticked");
+  }
   return text || `(${say(isField(label[0]) ? "blank" : isChecked(label) ? "notText" : "unread")})`;
 }
 

@@ -55,8 +55,8 @@ export class List {
   }
 
   redraw(index) {
-    const row = this.row(this.entries[index]),
-      old = this.node.children[index];
+    const row = this.row(this.entries[index]);
+    const old = this.node.children[index];
     if (old.hasAttribute("aria-current")) row.setAttribute("aria-current", "true");
     old.replaceWith(row);
   }

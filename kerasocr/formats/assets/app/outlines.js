@@ -4,6 +4,8 @@
 import { centreLine, direction, intersects, length, thickness } from "geometry";
 import { isField, stateOf, wordingOf } from "items";
 
+const FAR = 8; // page pixels per screen pixel, beyond which outlines would hide the map
+
 const style = getComputedStyle(document.documentElement);
 export const COLOURS = Object.fromEntries(
   ["sure", "doubtful", "checked", "empty", "selected"].map(name => [
@@ -36,15 +38,17 @@ export function drawOutlines(context, labels, area, pixel) {
     checked: new Path2D(),
     empty: new Path2D(),
   };
-  const links = new Path2D(),
-    width = Math.min(1.5 * pixel, 4 + pixel / 2);
+  const links = new Path2D();
+  const width = Math.min(1.5 * pixel, 4 + pixel / 2);
   for (const label of labels) {
     label.forEach((item, i) => {
       if (intersects(item.box, area)) trace(paths[stateOf([item])], item.polygon);
-      if (i)
+      if (i) {
         trace(links, [centreLine(label[i - 1].polygon).at(-1), centreLine(item.polygon)[0]], false);
+      }
     });
   }
+  context.globalAlpha = pixel > FAR ? 0.5 : 1;
   context.fillStyle = `${COLOURS.doubtful}24`; // The tint tells them apart without colour vision.
   context.fill(paths.doubtful);
   stroke(context, links, `${COLOURS.sure}a0`, width);
@@ -60,12 +64,12 @@ export function drawHalo(context, polygons, pixel, strong) {
 
 /** Cover an item with its reading. */
 export function drawReading(context, item, pixel) {
-  const { polygon } = item,
-    room = length(polygon);
+  const { polygon } = item;
+  const room = length(polygon);
   const size = Math.min(0.75 * thickness(polygon), isField(item) ? 20 * pixel : Infinity);
   if (size < 4 * pixel || !item.text) return;
-  const line = centreLine(polygon),
-    text = wordingOf([item]);
+  const line = centreLine(polygon);
+  const text = wordingOf([item]);
   context.save();
   context.fillStyle = "#fffe";
   context.fill(trace(new Path2D(), polygon));
@@ -74,8 +78,8 @@ export function drawReading(context, item, pixel) {
   context.translate((middle[0][0] + middle[1][0]) / 2, (middle[0][1] + middle[1][1]) / 2);
   context.rotate(direction(polygon));
   if (item.vertical && !isField(item)) {
-    const characters = [...text],
-      step = room / characters.length;
+    const characters = [...text];
+    const step = room / characters.length;
     context.rotate(-Math.PI / 2);
     context.font = `${Math.min(size, step)}px sans-serif`;
     characters.forEach((character, i) =>

@@ -44,8 +44,8 @@ async function turn(by) {
 $("previous-page").onclick = () => turn(-1);
 $("next-page").onclick = () => turn(1);
 addEventListener("items", () => {
-  const index = openIndex(),
-    items = session.labels.flat();
+  const index = openIndex();
+  const items = session.labels.flat();
   if (index >= 0) {
     Object.assign(list.entries[index], {
       items: items.length,

@@ -9,9 +9,9 @@ import { addPanel, openTab, step } from "sidebar";
 import store from "store";
 import { overlays, redraw } from "viewer";
 
-let query = "",
-  isCut = false,
-  searching;
+let query = "";
+let isCut = false;
+let searching;
 
 const list = new CropList($("search-list"), {
   async more(entries, count) {

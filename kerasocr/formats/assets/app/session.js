@@ -14,8 +14,8 @@ import store from "store";
 
 export const session = { page: undefined, labels: [], label: undefined, word: undefined };
 
-const done = [],
-  undone = []; // this tab's edits, as { page, edit }
+const done = [];
+const undone = []; // this tab's edits, as { page, edit }
 let latestOpening = 0;
 
 const announce = (type, detail) => dispatchEvent(new CustomEvent(type, { detail }));
@@ -60,8 +60,8 @@ export async function open(pageId, itemId) {
 /** Fetch the open page again, since its items may have been changed elsewhere. */
 export async function refresh() {
   if (!session.page) return;
-  const { labels } = session,
-    { page, items } = await store.page(session.page.id);
+  const { labels } = session;
+  const { page, items } = await store.page(session.page.id);
   if (labels === session.labels) show(page, items);
 }
 

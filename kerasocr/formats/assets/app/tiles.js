@@ -5,8 +5,8 @@ import store from "store";
 
 const MOST_KEPT = 200; // decoded tiles, of a megabyte each
 const MOST_LOADING = 4; // A browser opens six connections, and an edit must never wait for one.
-const RETRY_DELAY = 150,
-  ERROR_LIFETIME = 3000; // milliseconds
+const RETRY_DELAY = 150;
+const ERROR_LIFETIME = 3000; // milliseconds
 
 const SIZE = about.tile;
 const known = new Map(); // in order of last use
@@ -27,8 +27,8 @@ export const levelFor = (page, scale) =>
  * `error`. Urgent clients are served first. A tile that no client `wants` any more is not fetched.
  */
 export function tilesIn(page, level, [left, top, right, bottom], client) {
-  const span = SIZE * 2 ** level,
-    tiles = [];
+  const span = SIZE * 2 ** level;
+  const tiles = [];
   for (
     let row = Math.max(0, Math.floor(top / span));
     row * span < Math.min(bottom, page.height);

@@ -13,6 +13,7 @@ import {
   direction,
   distance,
   inOneRow,
+  intersects,
   length,
   minus,
   plus,
@@ -75,27 +76,20 @@ function sketch(context, points, pixel, corners = []) {
   stroke(context, trace(new Path2D(), points), "#fff", 4 * pixel);
   stroke(context, trace(new Path2D(), points), COLOURS.sure, 2 * pixel);
   context.fillStyle = COLOURS.sure;
-  for (const [x, y] of corners)
+  for (const [x, y] of corners) {
     context.fillRect(x - 5 * pixel, y - 5 * pixel, 10 * pixel, 10 * pixel);
+  }
 }
 
 function isUsable(polygon) {
-  const [left, top, right, bottom] = bounds(polygon),
-    { width, height } = session.page;
-  const isOnPage = contains(
-    rectangle([
-      [0, 0],
-      [width, height],
-    ]),
-    [(left + right) / 2, (top + bottom) / 2],
-  );
+  const isOnPage = intersects(bounds(polygon), [0, 0, session.page.width, session.page.height]);
   return isOnPage && Math.min(thickness(polygon), length(polygon)) >= SMALLEST;
 }
 
 /** The item that a new outline follows: the nearest one before it in its row, or else above it. */
 function predecessor(polygon) {
-  const items = session.labels.flat(),
-    angle = direction(polygon);
+  const items = session.labels.flat();
+  const angle = direction(polygon);
   const [, top, , bottom] = bounds(polygon, angle);
   const middle = item => (bounds(item.polygon, angle)[1] + bounds(item.polygon, angle)[3]) / 2;
   const beside = items.filter(
@@ -108,8 +102,8 @@ function predecessor(polygon) {
 
 async function addItem(polygon) {
   if (!isUsable(polygon)) return choose("add");
-  const { page } = session,
-    follows = predecessor(polygon);
+  const { page } = session;
+  const follows = predecessor(polygon);
   const down = bounds(polygon.slice(0, 2), viewAngle());
   const vertical = page.unit === "line" && down[3] - down[1] > down[2] - down[0];
   choose(undefined);
@@ -127,8 +121,8 @@ async function addItem(polygon) {
 
 /** A dragged box. A tall one is a column on a page of lines, and runs upwards on a map. */
 function uprightBox(corners) {
-  const level = rectangle(corners, viewAngle()),
-    isLine = session.page.unit === "line";
+  const level = rectangle(corners, viewAngle());
+  const isLine = session.page.unit === "line";
   if (thickness(level) < (isLine ? 1.5 : 2.5) * length(level)) return level;
   return rectangle(corners, viewAngle() + ((isLine ? 1 : -1) * Math.PI) / 2);
 }
@@ -153,12 +147,10 @@ const TOOLS = {
       redraw();
     };
     return {
-      press: start =>
-        (!clicks.length && {
-          move: point => show(uprightBox([start, point])),
-          release: () => addItem(outline),
-        }) ||
-        undefined,
+      press(start) {
+        if (clicks.length) return undefined;
+        return { move: point => show(uprightBox([start, point])), release: () => addItem(outline) };
+      },
       click: point => (clicks.push(point) === 3 ? addItem(slantedBox(clicks)) : show(clicks)),
       hover: point => clicks.length && show(slantedBox([...clicks, point])),
       draw: (context, pixel) => outline && sketch(context, outline, pixel, clicks),

@@ -10,14 +10,15 @@ import { levelFor, tilesIn, topLevel } from "tiles";
 
 const LARGEST_SCALE = 16;
 const READING_SIZE = 36; // screen pixels of a selected word's height
+const LINGERING = 2000; // milliseconds on a page, after which the user is likely to zoom in
 const PATIENCE = 400; // milliseconds before a slow scan is explained
 
-const canvas = $("canvas"),
-  context = canvas.getContext("2d");
+const canvas = $("canvas");
+const context = canvas.getContext("2d");
 const view = { x: 0, y: 0, scale: 1, isFitted: true }; // (x, y) is the page's point in the middle
-let frame,
-  shownTiles = [],
-  slowTimer;
+let frame;
+let shownTiles = [];
+let slowTimer;
 const client = { urgent: true, wants: tile => shownTiles.includes(tile) };
 const watched = new WeakSet();
 
@@ -62,8 +63,8 @@ function note(message, isError = false) {
 }
 
 function drawScan(page, area) {
-  const top = topLevel(page),
-    sharp = levelFor(page, view.scale * devicePixelRatio);
+  const top = topLevel(page);
+  const sharp = levelFor(page, view.scale * devicePixelRatio);
   const seam = 0.5 / view.scale;
   shownTiles = [];
   context.fillStyle = "#e9e7e1";
@@ -71,8 +72,8 @@ function drawScan(page, area) {
   for (const level of new Set([top, Math.min(top, sharp + 2), sharp])) {
     // Coarse ones stand in.
     for (const tile of tilesIn(page, level, area, client)) {
-      const { image, x, y } = tile,
-        factor = 2 ** level;
+      const { image, x, y } = tile;
+      const factor = 2 ** level;
       shownTiles.push(tile);
       if (image) {
         context.drawImage(
@@ -95,8 +96,8 @@ function drawScan(page, area) {
 }
 
 function draw() {
-  const { page, labels, label, word } = session,
-    pixel = pixelSize();
+  const { page, labels, label, word } = session;
+  const pixel = pixelSize();
   if (!page) return;
   canvas.width = canvas.clientWidth * devicePixelRatio;
   canvas.height = canvas.clientHeight * devicePixelRatio;
@@ -104,8 +105,9 @@ function draw() {
   const area = visibleArea();
   drawScan(page, area);
   if ($("readings").checked) {
-    for (const item of labels.flat())
+    for (const item of labels.flat()) {
       if (intersects(item.box, area)) drawReading(context, item, pixel);
+    }
   }
   for (const item of label ?? []) drawHalo(context, [item.polygon], pixel, item === word);
   for (const overlay of overlays) overlay(context, pixel);
@@ -147,8 +149,8 @@ function pin([x, y], screenPoint) {
 export const pan = (right, down) => pin(toPage([0, 0]), [right, down]);
 
 export function zoom(factor, around = [canvas.clientWidth / 2, canvas.clientHeight / 2]) {
-  const point = toPage(around),
-    smallest = Math.min(1, scaleToFit(wholePage()) / 2);
+  const point = toPage(around);
+  const smallest = Math.min(1, scaleToFit(wholePage()) / 2);
   view.scale = Math.min(LARGEST_SCALE, Math.max(smallest, view.scale * factor));
   pin(point, around);
 }
@@ -160,8 +162,8 @@ function reveal({ label, word }) {
   );
   centreOn(outlineOf(label), Math.min(3, comfortable, 0.8 * scaleToFit(outlineOf(label))), false);
   // Near an edge, show more of the page instead of what lies beyond it.
-  const [left, top, right, bottom] = visibleArea(),
-    { width, height } = session.page;
+  const [left, top, right, bottom] = visibleArea();
+  const { width, height } = session.page;
   const within = (middle, reach, size) =>
     2 * reach > size ? size / 2 : Math.min(size - reach, Math.max(reach, middle));
   view.x = within(view.x, 0.4 * (right - left), width);
@@ -171,13 +173,18 @@ function reveal({ label, word }) {
 addEventListener("page", () => {
   note("");
   fit();
+  // A large JPEG is decoded in one pass, so that starts while the user looks at the whole sheet.
+  const { page } = session;
+  const waitingToZoom = { wants: () => session.page.id === page.id };
+  setTimeout(() => tilesIn(page, 0, [0, 0, 1, 1], waitingToZoom), LINGERING);
 });
 addEventListener("items", redraw);
 // The editor opens on the same event and makes the canvas smaller, so the view moves after that.
 addEventListener("selection", ({ detail }) =>
   queueMicrotask(() => {
-    if (session.word && (detail.reveal || !intersects(session.word.box, visibleArea())))
+    if (session.word && (detail.reveal || !intersects(session.word.box, visibleArea()))) {
       reveal(session);
+    }
     redraw();
   }),
 );

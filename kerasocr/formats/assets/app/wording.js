@@ -3,8 +3,8 @@
 import { inOneRow } from "geometry";
 
 // In changed letters: dropping a word or putting two in one outline, and joining outlines.
-const UNEVEN_COST = 0.5,
-  JOINING_COST = 0.75;
+const UNEVEN_COST = 0.5;
+const JOINING_COST = 0.75;
 const MOST_JOINED = 8; // words of the label that one typed word may replace
 
 function editDistance(a, b) {
@@ -23,8 +23,8 @@ function editDistance(a, b) {
 function pieces(items, word) {
   let rest = word;
   return items.map((item, i) => {
-    const read = item.text.replace(/-$/, ""),
-      last = i === items.length - 1;
+    const read = item.text.replace(/-$/, "");
+    const last = i === items.length - 1;
     const size = last ? rest.length : read.length + (rest[read.length] === "-");
     const text = rest.slice(0, size);
     rest = rest.slice(size);
@@ -41,16 +41,16 @@ function pieces(items, word) {
  */
 export function share(label, typed) {
   if (label.length === 1) return [{ items: label, text: typed.trim() }];
-  const words = typed.split(/\s+/).filter(Boolean),
-    read = label.filter(item => item.text);
-  if (words.length === read.length) {
+  const words = typed.split(/\s+/).filter(Boolean);
+  const read = label.filter(item => item.text);
+  if (words.length === read.length && !read.some(item => item.text.includes(" "))) {
     return label.map(item => ({ items: [item], text: words[read.indexOf(item)] ?? "" }));
   }
   // best[i][j] is the cheapest way to give the first j words to the first i items.
   const best = [[{ cost: 0, parts: [] }], ...label.map(() => [])];
   function extend(i, j, itemCount, wordCount) {
-    const items = label.slice(i, i + itemCount),
-      text = words.slice(j, j + wordCount).join(" ");
+    const items = label.slice(i, i + itemCount);
+    const text = words.slice(j, j + wordCount).join(" ");
     const old = items.map(item => item.text).join("");
     const cost =
       best[i][j].cost +
@@ -65,8 +65,9 @@ export function share(label, typed) {
     best[i].forEach((_, j) => {
       for (let count = 0; j + count <= words.length; count++) extend(i, j, 1, count);
       if (j === words.length) return;
-      for (let count = 2; count <= Math.min(MOST_JOINED, label.length - i); count++)
+      for (let count = 2; count <= Math.min(MOST_JOINED, label.length - i); count++) {
         extend(i, j, count, 1);
+      }
     }),
   );
   return best[label.length][words.length].parts;

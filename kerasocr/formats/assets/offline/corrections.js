@@ -13,14 +13,14 @@ const VERSION = 2;
 
 /** Return the file's text. It is ASCII, so it reads alike whatever --encoding other labels need. */
 export async function correctionsText() {
-  const corrections = [],
-    edits = [];
+  const corrections = [];
+  const edits = [];
   for (const { page, items, byOutline, crops } of contents.map(content => ({ ...content }))) {
     const where = { image: page.name, page: page.number };
-    edits.push(...editsOf(page).map(edit => ({ ...where, ...edit, time: entryOf(edit.id).time })));
+    edits.push(...editsOf(page).map(edit => ({ ...edit, ...where, time: entryOf(edit.id).time })));
     for (const item of items.filter(item => item.isEdited && item.checked && !isMark(item))) {
-      const { polygon, text } = item,
-        read = byOutline.get(String(polygon));
+      const { polygon, text } = item;
+      const read = byOutline.get(String(polygon));
       const png = crops[read?.id] ?? (await trainingCrop(page, item));
       corrections.push({ ...where, polygon, reading: read?.text ?? "", text, png });
     }
@@ -86,12 +86,12 @@ async function recordsOf(file) {
 
 /** Add the edits of a file. Return how many were for these scans, and how many for others. */
 export async function loadCorrections(file) {
-  const records = await recordsOf(file),
-    changed = new Set();
+  const records = await recordsOf(file);
+  const changed = new Set();
   let count = 0;
   records.forEach((record, i) => {
-    const { image, page, time, ...edit } = record,
-      key = contentFor(record)?.page.key;
+    const { time, ...edit } = record;
+    const key = contentFor(record)?.page.key;
     if (!key) return;
     // An edit takes its place by the time when it was made, so an old file never hides newer work.
     const madeAt = time ?? Math.min(file.lastModified, nextTime()) + i / records.length;

@@ -6,8 +6,8 @@
 import { memory } from "dom";
 
 const entries = new Map(); // by the edit's id
-let pageKeys,
-  latest = 0;
+let pageKeys;
+let latest = 0;
 
 function read(key) {
   if (!key.startsWith("edit ") || !pageKeys.has(key.split(" ")[1])) return undefined;

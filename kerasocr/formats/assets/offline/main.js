@@ -16,8 +16,8 @@ function showState() {
 
 async function save() {
   if (!allEntries().length) return notify(say("nothingToSave"));
-  const saving = unsaved(),
-    text = await correctionsText();
+  const saving = unsaved();
+  const text = await correctionsText();
   const stem = decodeURIComponent(location.pathname.split("/").at(-1)).replace(/\.html?$/i, "");
   const name = `${stem || "kerasocr"}.corrections.json`;
   saveFile(new Blob([text], { type: "application/json" }), name);

@@ -55,8 +55,8 @@ function linked(items, ids, group) {
 }
 
 function applied(items, edit, page) {
-  const replaced = replacedBy(edit, items, page),
-    inserted = new Map();
+  const replaced = replacedBy(edit, items, page);
+  const inserted = new Map();
   if (replaced.length === 1 && edit.after.length === 1 && !edit.labels) {
     // the usual case, done quickly
     return items.with(items.indexOf(replaced[0]), updated(replaced[0], edit.after[0]));

@@ -11,9 +11,9 @@ const fold = text =>
     .replace(/[^\p{L}\p{N}]/gu, "");
 
 function patternsFor(letters) {
-  const exact = letters.join(""),
-    around = (i, middle, skip) =>
-      letters.slice(0, i).join("") + middle + letters.slice(i + skip).join("");
+  const exact = letters.join("");
+  const around = (i, middle, skip) =>
+    letters.slice(0, i).join("") + middle + letters.slice(i + skip).join("");
   if (letters.length < FORGIVING_LENGTH) return [exact];
   return [
     exact,
@@ -23,8 +23,8 @@ function patternsFor(letters) {
 
 /** Return the hits as { page, items }, exact ones first. A hit may run on into the next label. */
 export function search(contents, query) {
-  const letters = [...fold(query)],
-    hits = new Map();
+  const letters = [...fold(query)];
+  const hits = new Map();
   for (const pattern of letters.length ? patternsFor(letters) : []) {
     for (const { page, items } of contents) {
       const texts = items.map(item => fold(item.text));

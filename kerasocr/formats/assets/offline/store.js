@@ -38,8 +38,8 @@ const conflict = () => Object.assign(new Problem(say("conflict")), { isConflict:
 const idsOf = edit => [...edit.before, ...edit.after].map(word => word.id);
 
 function setUndone(editId, undone) {
-  const entry = entryOf(editId),
-    ids = idsOf(entry.edit);
+  const entry = entryOf(editId);
+  const ids = idsOf(entry.edit);
   const later = editsOf({ key: entry.page }).filter(edit => entryOf(edit.id).time > entry.time);
   if (later.flatMap(idsOf).some(id => ids.includes(id))) throw conflict();
   write({ ...entry, undone });
@@ -59,8 +59,8 @@ const everyItem = () => contents.flatMap(({ page, items }) => items.map(item => 
 
 export default {
   async summary() {
-    const total = { items: 0, checked: 0 },
-      fields = new Map();
+    const total = { items: 0, checked: 0 };
+    const fields = new Map();
     for (const {
       item: { field: name, checked },
     } of everyItem()) {
@@ -89,8 +89,8 @@ export default {
   read: async () => ({}), // There is no model here, so the user types the text.
 
   async edit(id, made) {
-    const content = contentOf(id),
-      { key, width, height, reading } = content.page;
+    const content = contentOf(id);
+    const { key, width, height, reading } = content.page;
     const isAsShown = word =>
       content.items.some(item => item.id === word.id && item.text === word.text);
     if (!made.before.every(isAsShown)) throw conflict();

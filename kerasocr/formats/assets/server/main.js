@@ -6,8 +6,8 @@ import { say } from "language";
 import { session } from "session";
 import store from "store";
 
-const form = $("download-form"),
-  { formats, baseUrl } = about;
+const form = $("download-form");
+const { formats, baseUrl } = about;
 
 function showOptions() {
   for (const label of form.querySelectorAll("[data-option]")) {
@@ -57,8 +57,9 @@ $("download").onclick = () => {
   $("download-dialog").showModal();
 };
 $("download-close").onclick = () => $("download-dialog").close();
-for (const format of ["xlsx", "csv"])
+for (const format of ["xlsx", "csv"]) {
   $(`table-${format}`).onclick = () => download("download", { format });
+}
 for (const format of ["csv", "geojson"]) {
   $(`hits-${format}`).onclick = () => download("download-hits", { format, q: $("search").value });
 }

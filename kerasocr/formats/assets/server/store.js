@@ -18,8 +18,9 @@ async function request(path, parameters = {}, options = {}) {
   } catch {
     throw new Problem(say("noServer"));
   }
-  if (response.status === 409)
+  if (response.status === 409) {
     throw Object.assign(new Problem(say("conflict")), { isConflict: true });
+  }
   if (!response.ok) throw new Problem(await response.text());
   return response;
 }
