@@ -250,11 +250,11 @@ def test_training_crops_are_lossless_and_columns_stay_upright(user, offline, wri
 
 
 def test_a_turned_scan_is_shown_upright_and_text_stays_text(user, offline, sheet):
-    paper = np.full((1300, 1500, 3), 255, np.uint8)
+    paper = np.full((2100, 2200, 3), 255, np.uint8)
     paper[1000:1050, 1000:1100] = 0, 160, 0  # across the seams of four tiles
     square = (1100, 1000), (1100, 1100), (1000, 1100), (1000, 1000)
     item = Item('</script><b id="x">&amp;\x01', 0.9, square)
-    offline(Page('<b id="x">;\n\udcff.png', 1500, 1300, (item,), source=paper, rotation=90))
+    offline(Page('<b id="x">;\n\udcff.png', 2200, 2100, (item,), source=paper, rotation=90))
     user.points_at((1050, 1050))
     user.sees("tip", '</script><b id="x">&amp;\\x01 (90%)')
     assert user["page-name"].text == '<b id="x">;\\n\\udcff.png'
