@@ -13,7 +13,7 @@ from PIL.ExifTags import Base as Tag
 
 from kerasocr import images
 from kerasocr.errors import InputError
-from kerasocr.images import headers, iiif, iiif_tiles, raster
+from kerasocr.images import headers, iiif, iiif_tiles, raster, remote
 from kerasocr.images.grid import Grid
 from kerasocr.images.pixels import Pixels, Scan, bands
 
@@ -66,7 +66,7 @@ def picture(source: images.Source, number: int, max_pixels: int) -> Picture:
 
 def _of_canvas(canvas: iiif.Canvas) -> Picture | None:
     image = iiif_tiles.image_of(canvas)
-    if isinstance(image, str):
+    if isinstance(image, remote.Link):
         with iiif.reading(image) as file:
             return _of_file(file, 1)
     if image is None:

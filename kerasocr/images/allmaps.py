@@ -12,6 +12,7 @@ from kerasocr.errors import InputError
 from kerasocr.images import control_points, iiif
 from kerasocr.images.control_points import Transform
 from kerasocr.images.iiif import Json
+from kerasocr.images.remote import Link
 
 ENDINGS = ".georef.json", ".allmaps.json"
 
@@ -51,7 +52,7 @@ def for_canvas(
             annotations = [a for a in _read(side_file) if _key(iiif.target_of(a)) in names]
             return _maps(annotations, size, canvas)
         annotations = iiif.georeference_annotations(
-            list(map(_fetched, _annotations(canvas.record)))
+            [_fetched(entry, canvas.trusted) for entry in _annotations(canvas.record)]
         )
         others = map(_annotations, canvas.manifest.get("items", []))
         if annotations or any(map(iiif.georeference_annotations, others)):
@@ -63,11 +64,11 @@ def _annotations(canvas: Json) -> list[Json]:
     return iiif.as_list(canvas.get("annotations"))
 
 
-def _fetched(entry: Json) -> Json:
+def _fetched(entry: Json, trusted: bool) -> Json:
     """Return an annotation page, which a canvas may only refer to."""
     if iiif.type_of(entry) != "AnnotationPage" or "items" in entry:
         return entry
-    with iiif.reading(iiif.id_of(entry)) as file:
+    with iiif.reading(Link(iiif.id_of(entry), trusted)) as file:
         return dict(iiif.read_json(file))
 
 
@@ -117,7 +118,7 @@ def _annotated_size(
         if "width" in holder:
             return iiif.size_of(holder)
     if canvas and canvas.service and _key(target) == _key(canvas.service):
-        return iiif.size_of(iiif.description(canvas.service))
+        return iiif.size_of(iiif.description(canvas.service, canvas.trusted)[0])
     return (canvas.width, canvas.height) if canvas else None
 
 

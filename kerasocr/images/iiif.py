@@ -6,13 +6,14 @@ Versions 2 and 3 of the Presentation and Image APIs are understood.
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, BinaryIO
 
 from kerasocr import images
 from kerasocr.errors import InputError
 from kerasocr.images import headers, remote
+from kerasocr.images.remote import Link
 
 Json = dict[str, Any]
 
@@ -29,6 +30,7 @@ class Canvas:
     record: Json = field(default_factory=dict, repr=False)  # the canvas as the document gives it
     manifest: Json = field(default_factory=dict, repr=False)  # empty without a manifest
     fault: str | None = None  # why its picture cannot be read
+    trusted: bool = False  # whether its document may name private addresses
 
 
 def canvas_of(source: object, number: int) -> Canvas | None:
@@ -45,7 +47,7 @@ def canvas_of(source: object, number: int) -> Canvas | None:
 
 
 def canvases(file: BinaryIO) -> list[Canvas]:
-    return _canvases(_contents(file))
+    return _canvases(_contents(file), remote.is_trusted(file))
 
 
 def read_json(file: BinaryIO) -> Any:
@@ -127,11 +129,14 @@ def _parse(data: bytes) -> Any:
 
 
 @lru_cache(2)  # each page of a book is loaded from the same manifest
-def _canvases(data: bytes) -> list[Canvas]:
-    document = _parse(data)
+def _canvases(data: bytes, trusted: bool) -> list[Canvas]:
+    return [replace(canvas, trusted=trusted) for canvas in _of_document(_parse(data), trusted)]
+
+
+def _of_document(document: Any, trusted: bool) -> list[Canvas]:
     with expecting("IIIF document"):
         if annotations := georeference_annotations(document):
-            return _annotated(annotations)
+            return _annotated(annotations, trusted)
         if type_of(document) == "Manifest":
             return _of_manifest(document)
         if type_of(document) == "Collection":
@@ -182,7 +187,7 @@ def _is_image_service(service: Any) -> bool:
     return type_of(service).startswith("ImageService") or "iiif.io/api/image" in signs
 
 
-def _annotated(annotations: list[Json]) -> list[Canvas]:
+def _annotated(annotations: list[Json], trusted: bool) -> list[Canvas]:
     """Return a canvas for each image that the annotations place, with the annotations on it."""
     by_target: dict[str, list[Json]] = {}
     for annotation in annotations:
@@ -192,7 +197,7 @@ def _annotated(annotations: list[Json]) -> list[Canvas]:
         target = target_of(own[0])
         record = {**target, "annotations": own}
         if type_of(target) != "Canvas":
-            size = size_of(target if "width" in target else description(target))
+            size = size_of(target if "width" in target else description(target, trusted)[0])
             found.append(Canvas(url, *size, target, record=record))
         elif "items" in target:
             found.append(_canvas(record, {}))
@@ -204,23 +209,23 @@ def _annotated(annotations: list[Json]) -> list[Canvas]:
     return found
 
 
-def description(service: Json) -> Json:
-    """Return the contents of a service's info.json, which is fetched unless it is at hand."""
+def description(service: Json, trusted: bool) -> tuple[Json, bool]:
+    """Return a service's info.json, fetched unless it is at hand, and whether that is trusted."""
     if {"protocol", "profile", "width", "height"} <= service.keys():
-        return service
+        return service, trusted
     url = f"{service_url(service)}/info.json"
-    with reading(url) as file, expecting("image service"):
+    with reading(Link(url, trusted)) as file, expecting("image service"):
         size_of(info := read_json(file))
-    return dict(info)
+    return dict(info), trusted and remote.is_trusted(file)
 
 
 @contextmanager
-def reading(url: str) -> Iterator[BinaryIO]:
+def reading(link: Link) -> Iterator[BinaryIO]:
     """Open a URL that a document names. An error names it, and a damaged copy is not kept."""
     try:
-        with remote.fetch(url) as file:
+        with remote.fetch(link) as file:
             yield file
     except (OSError, ValueError, SyntaxError) as error:
-        remote.forget(url)
+        remote.forget(link)
         kind = type(error) if isinstance(error, InputError) else InputError
-        raise kind(f"{url[:300]!r}: {error}") from None
+        raise kind(f"{link.url[:300]!r}: {error}") from None

@@ -14,6 +14,7 @@ from kerasocr.errors import InputError
 from kerasocr.images import headers, iiif, raster, remote
 from kerasocr.images.grid import Grid
 from kerasocr.images.pixels import Mode, Pixels, Scan, from_array, from_image
+from kerasocr.images.remote import Link
 from kerasocr.utils.parallel import bounded_map
 
 _OWN_TILE = 1024  # pixels a side, for a service that can cut any region but prefers none
@@ -31,14 +32,14 @@ def scan(canvas: iiif.Canvas) -> Scan:
     return Scan(Grid(*shape[::-1]), lambda mode: from_array(np.full(shape, 255, np.uint8), mode))
 
 
-def image_of(canvas: iiif.Canvas) -> "Tiles | str | None":
-    """Return the tiles of a canvas, or else the URL of its whole image if it has one."""
+def image_of(canvas: iiif.Canvas) -> "Tiles | Link | None":
+    """Return the tiles of a canvas, or else the link to its whole image if it has one."""
     if canvas.fault:
         raise InputError(f"canvas {canvas.id!r}: {canvas.fault}")
     if canvas.service is None:
-        return canvas.image
+        return None if canvas.image is None else Link(canvas.image, canvas.trusted)
     with iiif.expecting("image service"):
-        return _of_service(iiif.description(canvas.service))
+        return _of_service(*iiif.description(canvas.service, canvas.trusted))
 
 
 def is_version_3(service: iiif.Json) -> bool:
@@ -50,7 +51,7 @@ def whole_url(service: iiif.Json) -> str:
     return f"{iiif.service_url(service)}/full/{size}/0/default.jpg"
 
 
-def _of_service(info: iiif.Json) -> "Tiles | str":
+def _of_service(info: iiif.Json, trusted: bool) -> "Tiles | Link":
     profile = iiif.as_list(info.get("profile"))
     static = not profile or "level0" in str(profile[0])  # it holds only what it lists
     offers = [
@@ -58,14 +59,15 @@ def _of_service(info: iiif.Json) -> "Tiles | str":
         for tiles in info.get("tiles", [])
     ]
     if static and not offers:
-        return whole_url(info)
+        return Link(whole_url(info), trusted)
     scale, width, height = min(offers, key=lambda o: (o[0], -o[1]), default=(1, _OWN_TILE, None))
     tile = width, int(height or width)
     if not static:
         scale, tile = 1, _within_limits(tile, info, *(p for p in profile if isinstance(p, dict)))
     if min(scale, *tile) < 1:
         raise ValueError("a size must be positive")
-    return Tiles(iiif.service_url(info), is_version_3(info), iiif.size_of(info), tile, scale)
+    link = Link(iiif.service_url(info), trusted)
+    return Tiles(link, is_version_3(info), iiif.size_of(info), tile, scale)
 
 
 def _within_limits(tile: tuple[int, int], *holders: iiif.Json) -> tuple[int, int]:
@@ -77,12 +79,12 @@ def _within_limits(tile: tuple[int, int], *holders: iiif.Json) -> tuple[int, int
     return width, height
 
 
-def _whole(url: str) -> Scan:
+def _whole(link: Link) -> Scan:
     def decode(mode: Mode) -> Pixels:
-        with iiif.reading(url) as file:
+        with iiif.reading(link) as file:
             return next(raster.scans(file, kind)).decode(mode)
 
-    with iiif.reading(url) as file:
+    with iiif.reading(link) as file:
         if (kind := headers.kind(file)) in ("IIIF", "PDF"):
             raise InputError("not an image")
         return Scan(next(raster.scans(file, kind)).grid, decode)
@@ -97,7 +99,7 @@ class Tile(NamedTuple):
 class Tiles:
     """An image as its service offers it."""
 
-    url: str
+    link: Link
     version_3: bool
     size: tuple[int, int]  # of the full image
     tile: tuple[int, int]
@@ -146,16 +148,19 @@ class Tiles:
         # Programs that write static tiles disagree on how to name a size that is not scaled.
         first, second = (word, numbers) if size == self.size else (numbers, word)
         try:
-            return _tile(f"{self.url}/{region}/{first}/0/default.jpg", size)
+            return _tile(self._link_to(region, first), size)
         except remote.RefusedError as error:
             try:
-                return _tile(f"{self.url}/{region}/{second}/0/default.jpg", size)
+                return _tile(self._link_to(region, second), size)
             except InputError:
                 raise error from None
 
+    def _link_to(self, region: str, size: str) -> Link:
+        return self.link._replace(url=f"{self.link.url}/{region}/{size}/0/default.jpg")
 
-def _tile(url: str, size: tuple[int, int]) -> Tile:
-    with iiif.reading(url) as file:
+
+def _tile(link: Link, size: tuple[int, int]) -> Tile:
+    with iiif.reading(link) as file:
         try:
             image = Image.open(io.BytesIO(data := file.read()), formats=["JPEG", "PNG"])
         except (Image.UnidentifiedImageError, Image.DecompressionBombError):

@@ -7,9 +7,8 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, BinaryIO, TypeGuard
+from typing import IO, TYPE_CHECKING, BinaryIO, NamedTuple, TypeGuard
 from urllib.parse import unquote, urlsplit
 
 from kerasocr.errors import InputError
@@ -24,16 +23,23 @@ _MAX_IMAGE_BYTES = 1 << 30
 _CACHE_BYTES = 4 << 30
 _CACHE_SECONDS = 30 * 24 * 3600  # after which a tile is fetched again
 _SOURCE_SECONDS = 300  # after which a running program looks at a manifest again
-_TIMEOUT = 60  # seconds of silence; a server may need long to open a large master file
 _PAUSES = (0.5, 1, 3)  # seconds before each further attempt
 _MAX_PAUSE = 120  # a server that asks for a longer pause is not tried again
 _PASSING_FAULTS = {408, 429, 500, 502, 503, 504}
+_PUBLIC = ".public"  # ends the name of a cached file that came from a public server
 _URL = re.compile("https?://", re.IGNORECASE)
 _IMAGE_TYPES = ("image/", "application/pdf", "application/octet-stream")
 
 _turns = threading.Semaphore(CONNECTIONS)
 _sources: dict[str, tuple[float, str]] = {}  # when each was fetched, and the URL that answered
 _unpruned = _CACHE_BYTES  # bytes written since the cache was last pruned
+
+
+class Link(NamedTuple):
+    """A web address. It may lead to a private address only if no public server named it."""
+
+    url: str
+    trusted: bool
 
 
 class RefusedError(InputError):
@@ -76,12 +82,12 @@ def open_source(url: str) -> BinaryIO:
     """Open a URL that a user gave. For the address of an image service, open its info.json."""
     fetched, address = _sources.get(url, (0, url))
     if time.time() - fetched < _SOURCE_SECONDS:
-        return fetch(address)
+        return fetch(Link(address, trusted=True))
     candidates = [url] if url.endswith(".json") else [url, f"{url.rstrip('/')}/info.json"]
     errors = []
     for address in candidates:
         try:
-            file = fetch(address, max_age=0)
+            file = fetch(Link(address, trusted=True), max_age=0)
         except InputError as error:
             errors.append(error)
         else:
@@ -90,72 +96,87 @@ def open_source(url: str) -> BinaryIO:
     raise errors[0]
 
 
-def fetch(url: object, max_age: float = _CACHE_SECONDS) -> BinaryIO:
-    """Open the cached copy of a URL, after fetching it if that is older than `max_age` seconds.
+def fetch(link: Link, max_age: float = _CACHE_SECONDS) -> BinaryIO:
+    """Open the cached copy of a link, after fetching it if that is older than `max_age` seconds.
 
     An older copy serves while the server cannot be reached. Only http and https are allowed, so
     that no document can lead to a file on this computer.
     """
-    if not is_url(url):
+    if not is_url(link.url):
         raise RefusedError("is not an http or https address")
-    path = _cached(url)
-    known = path.is_file()
-    if not (known and max_age and time.time() - path.stat().st_mtime < max_age):
-        try:
-            _download_patiently(url, path, () if known else _PAUSES)
-        except _PassingError:
-            if not known:
-                raise
+    copies = (_cached(link.url, trusted) for trusted in {False, link.trusted})
+    path = next(filter(Path.is_file, copies), None)
+    if path is None:
+        path = _download_patiently(link, _PAUSES)
+    elif not max_age or time.time() - path.stat().st_mtime >= max_age:
+        with suppress(_PassingError):
+            path = _download_patiently(link, ())
     return path.open("rb")
 
 
-def forget(url: str) -> None:
+def is_trusted(file: BinaryIO) -> bool:
+    """Whether a file is the user's own or from their network, and not from a public server."""
+    return not str(getattr(file, "name", "")).endswith(_PUBLIC)
+
+
+def forget(link: Link) -> None:
     """Drop a cached copy that turned out to be damaged."""
-    _cached(url).unlink(missing_ok=True)
+    for trusted in {False, link.trusted}:
+        _cached(link.url, trusted).unlink(missing_ok=True)
 
 
-def _cached(url: str) -> Path:
+def _cache_folder() -> Path:
     from platformdirs import user_cache_path
 
+    return user_cache_path("kerasocr") / "iiif"
+
+
+def _cached(url: str, trusted: bool) -> Path:
     name = hashlib.sha256(url.encode(errors="replace")).hexdigest()
-    return user_cache_path("kerasocr") / "iiif" / name
+    return _cache_folder() / (name if trusted else name + _PUBLIC)
 
 
-def _download_patiently(url: str, path: Path, pauses: tuple[float, ...]) -> None:
+def _download_patiently(link: Link, pauses: tuple[float, ...]) -> Path:
     with _turns:
         for pause in pauses:
             try:
-                return _download(url, path)
+                return _download(link)
             except _PassingError as error:
                 if error.pause > _MAX_PAUSE:
                     raise
                 time.sleep(max(pause, error.pause))
-        return _download(url, path)
+        return _download(link)
 
 
-def _download(url: str, path: Path) -> None:
+def _download(link: Link) -> Path:
+    folder = _cache_folder()
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        handle, scratch = tempfile.mkstemp(dir=path.parent)
+        folder.mkdir(parents=True, exist_ok=True)
+        handle, scratch = tempfile.mkstemp(dir=folder)
         try:
             with os.fdopen(handle, "wb") as file:
-                _get(url, file)
+                trusted = _get(link, file)
                 size = file.tell()
-            _prune(path.parent, size)
-            Path(scratch).replace(path)
+            _prune(folder, size)
+            _cached(link.url, not trusted).unlink(missing_ok=True)
+            return Path(scratch).replace(_cached(link.url, trusted))
         finally:
             Path(scratch).unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"the cache {path.parent} cannot be written: {error.strerror}") from None
+        raise InputError(f"the cache {folder} cannot be written: {error.strerror}") from None
 
 
-def _get(url: str, file: IO[bytes]) -> None:
+def _get(link: Link, file: IO[bytes]) -> bool:
+    """Write the server's answer to the file, and return whether it can be trusted."""
     import requests
 
+    from kerasocr.images import network
+
     try:
-        if urlsplit(url).password:  # it would be copied into every result
+        if urlsplit(link.url).password:  # it would be copied into every result
             raise RefusedError("has a password in its address; put that in ~/.netrc instead")
-        with _session(os.getpid()).get(url, stream=True, timeout=_TIMEOUT) as response:
+        response, trusted = network.get(*link)
+        with response:
             _require_success(response)
             is_image = response.headers.get("Content-Type", "").startswith(_IMAGE_TYPES)
             limit = _MAX_IMAGE_BYTES if is_image else MAX_DOCUMENT_BYTES
@@ -166,12 +187,15 @@ def _get(url: str, file: IO[bytes]) -> None:
                     raise RefusedError(f"is larger than the limit of {limit >> 20:,} MB")
     except InputError:
         raise
+    except network.PrivateAddressError as error:
+        raise RefusedError(str(error)) from None
     except requests.exceptions.SSLError:
         raise RefusedError("a secure connection to the server cannot be made") from None
     except (ValueError, requests.TooManyRedirects):
         raise RefusedError("is not a valid web address, or does not redirect to one") from None
     except requests.RequestException:
         raise _PassingError("the server cannot be reached, or broke off its answer") from None
+    return trusted
 
 
 def _require_success(response: "requests.Response") -> None:
@@ -186,16 +210,6 @@ def _require_success(response: "requests.Response") -> None:
         raise error
     if response.status_code != 200:
         raise RefusedError(message)
-
-
-@cache
-def _session(process: int) -> "requests.Session":
-    """Return the process's own session, since a forked one must not share open connections."""
-    import requests
-
-    session = requests.Session()
-    session.headers["User-Agent"] = "kerasocr"
-    return session
 
 
 def _prune(folder: Path, added: int) -> None:

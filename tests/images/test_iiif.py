@@ -113,7 +113,7 @@ def test_the_cache_serves_while_the_server_is_down_but_a_change_is_noticed(serve
 def test_the_cache_keeps_to_its_size(server, tmp_path, monkeypatch):
     monkeypatch.setattr(remote, "_CACHE_BYTES", 30_000)
     for name in "abcde":
-        remote.fetch(server.add(f"/{name}", bytes(10_000))).close()
+        remote.fetch(remote.Link(server.add(f"/{name}", bytes(10_000)), trusted=True)).close()
     assert sum(path.stat().st_size for path in tmp_path.glob("cache/*/iiif/*")) == 30_000
 
 
