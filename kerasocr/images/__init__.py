@@ -1,4 +1,4 @@
-"""Any picture that a user holds, as upright 8-bit pages."""
+"""Loading image files, PDFs, IIIF sources and arrays as upright 8-bit pages."""
 
 import io
 import os
@@ -166,7 +166,9 @@ def naming(source: Source) -> Iterator[None]:
     """Turn whatever a decoder raises into one line that names the file."""
     try:
         yield
-    except _DAMAGE as error:
+    except ModuleNotFoundError:
+        raise
+    except (*_DAMAGE, ImportError) as error:
         raise InputError(f"{name_of(source) or 'image in memory'}: {_cause(error)}") from None
 
 
@@ -174,6 +176,8 @@ def _cause(error: Exception) -> str:
     if isinstance(error, InputError):
         return str(error)
     detail = " ".join(str(error).split())
+    if isinstance(error, ImportError):  # decoders load on first use, and take much address space
+        return f"its decoder cannot be loaded, perhaps for lack of memory ({detail})"
     return getattr(error, "strerror", None) or f"damaged or unsupported image ({detail})"
 
 

@@ -107,18 +107,20 @@ class _Picture:
         if kinds[0] == ColorInterp.palette and not self._inverted:
             self._palette = np.array(list(dataset.colormap(1).values()), np.uint8)
             self._colours = [1]
+            if dataset.driver == "GTiff":  # GDAL makes the nodata colour clear, even if it is ink
+                self._palette[:, 3] = 255
         windows = list(bands(dataset.width, dataset.height))
 
         bytewise = dataset.dtypes[0] == "uint8"
         self._bits = int(dataset.tags(1, ns="IMAGE_STRUCTURE").get("NBITS", 8)) if bytewise else 0
         self._peak = 255.0
         if not bytewise and self._palette is None:
-            self._peak = max(self._peak_in(*window) for window in windows)
+            self._peak = peak_of(self._present(*window) for window in windows)
 
         self._alpha = kinds.index(ColorInterp.alpha) + 1 if ColorInterp.alpha in kinds else None
         self._opaque = 255.0
         if self._alpha and not bytewise:
-            self._opaque = max(peak_of(self._read([self._alpha], *window)) for window in windows)
+            self._opaque = float(max(self._read([self._alpha], *w).max() for w in windows))
         if self._alpha and dataset.driver == "GTiff" and self._alpha_is_a_colour(windows):
             self._alpha = None
 
@@ -135,9 +137,8 @@ class _Picture:
             opacities.append(self._palette[samples[0], 3])
         if self._masked or self._dataset.nodata is not None:
             absent = self._absent(samples, top, end)
-            if not self._masked:
-                # A nodata value of 0 is often also the ink, so a dark one counts only in a margin.
-                absent = _margins(absent) | absent & self._out_of_range()
+            if not (self._masked or self._out_of_range()):
+                absent = _not_ink(absent)
             opacities.append(~absent * np.uint8(255))
         if opacities:
             image = image.convert("RGB")
@@ -167,27 +168,29 @@ class _Picture:
         """Whether the nodata value cannot be a shade of the picture."""
         return not 0 <= self._dataset.nodata <= self._peak
 
-    def _peak_in(self, top: int, end: int) -> float:
+    def _present(self, top: int, end: int) -> np.ndarray:
         samples = self._read(self._colours, top, end)
         if self._masked:
             samples = samples[:, ~self._absent(samples, top, end)]
         if (nodata := self._dataset.nodata) is not None:
             samples = samples[samples != nodata]
-        return peak_of(samples)
+        return samples
 
     def _alpha_is_a_colour(self, windows: list[tuple[int, int]]) -> bool:
         """GDAL labels the fourth band of a new file as alpha, even if it holds infrared.
 
-        Real alpha is clear or opaque in most places, unless it alone carries the picture.
+        Real alpha is clear or opaque in most places, unless it alone carries the picture. It is
+        never clear everywhere.
         """
         assert self._alpha
-        partial, varied = 0, False
+        partial, varied, shows = 0, False, False
         for window in windows:
             samples = self._read([self._colours[0], self._alpha], *window)
             alpha = to_8_bits(samples[1], self._opaque)
             partial += int(np.count_nonzero((alpha > 0) & (alpha < 255)))
+            shows = shows or bool(alpha.any())
             varied = varied or samples[0].min() < samples[0].max()
-        return varied and partial > self._dataset.width * self._dataset.height / 2
+        return varied and (not shows or partial > self._dataset.width * self._dataset.height / 2)
 
 
 def _colour_bands(kinds: tuple[ColorInterp, ...]) -> list[int]:
@@ -199,7 +202,13 @@ def _colour_bands(kinds: tuple[ColorInterp, ...]) -> list[int]:
     return others[:3] if len(others) >= 3 else [1]
 
 
-def _margins(marked: np.ndarray) -> np.ndarray:
-    """The runs of marked pixels that reach the left or right edge."""
-    from_right = np.logical_and.accumulate(marked[:, ::-1], axis=1)[:, ::-1]
-    return np.logical_and.accumulate(marked, axis=1) | from_right
+def _not_ink(nodata: np.ndarray) -> np.ndarray:
+    """Return the pixels with the nodata value that are no ink, which often has that value too.
+
+    These are the runs that reach the left or right edge. If the value also covers most of what lies
+    between them, it is the ground of a transparent layer, and none of it is ink.
+    """
+    from_right = np.logical_and.accumulate(nodata[:, ::-1], axis=1)[:, ::-1]
+    margins = np.logical_and.accumulate(nodata, axis=1) | from_right
+    is_ground = np.count_nonzero(nodata & ~margins) > np.count_nonzero(~nodata)
+    return nodata if is_ground else margins

@@ -105,8 +105,9 @@ def jpeg_2000_colours(file: BinaryIO) -> str | None:
 
 def tiff(file: BinaryIO) -> Iterator[Header]:
     """Each page. GDAL ignores the orientation, and drops the pages of a truncated file silently."""
+    first_is_page = not any(_is_page(tags) for _, tags in _directories(file))  # if no other is
     for index, (offset, tags) in enumerate(_directories(file)):
-        if index and int(tags.get(Tag.NewSubfileType, 0)) & _OVERVIEW_OR_MASK:
+        if not (_is_page(tags) or (index == 0 and first_is_page)):
             continue
         grid = Grid(
             int(tags[Tag.ImageWidth]),
@@ -115,6 +116,10 @@ def tiff(file: BinaryIO) -> Iterator[Header]:
             (tags.get(Tag.XResolution, 0), tags.get(Tag.YResolution, 0)),
         )
         yield Header(grid, directory=offset if index else 0)
+
+
+def _is_page(tags: dict[int, float]) -> bool:
+    return not int(tags.get(Tag.NewSubfileType, 0)) & _OVERVIEW_OR_MASK
 
 
 def _exif_orientation(exif: bytes) -> int:

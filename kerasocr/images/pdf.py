@@ -46,7 +46,7 @@ def pages(file: BinaryIO) -> Iterator[Callable[[], Scan]]:
 
 def _scan(document: pdfium.PdfDocument, streams: Streams, index: int) -> Scan:
     with _errors(), closing(document[index]) as page:
-        scale = _scale(page, streams)
+        scale = _scale(page, streams, index)
         width, height = (round(points * scale) for points in page.get_size())
     return Scan(Grid(width, height), partial(_render, document, streams, index, width, height))
 
@@ -67,12 +67,10 @@ class _Layer:
 
     scale: float
     share: float = 0  # of the page
-    stencil: bool = (
-        False  # whether it has one bit per pixel or a fine mask, as compressed text does
-    )
+    stencil: bool = False  # whether it is bilevel or has a fine mask, as compressed text does
 
 
-def _scale(page: pdfium.PdfPage, streams: Streams) -> float:
+def _scale(page: pdfium.PdfPage, streams: Streams, index: int) -> float:
     """The scale that keeps every layer of a scan, and any vector text, legible."""
     area, layers = math.prod(page.get_size()), _layers(page, streams)
     if sum(layer.share for layer in layers) > _SCAN_SHARE:
@@ -87,7 +85,7 @@ def _scale(page: pdfium.PdfPage, streams: Streams) -> float:
             for layer in layers
             if layer.share > _LOGO_SHARE or layer.share * area * layer.scale**2 > _LOGO_PIXELS
         ]
-    finest = max([_vector_scale(page), *details])
+    finest = max([_vector_scale(page, streams, index), *details])
     return max(base, min(finest, math.sqrt(_DETAIL_PIXELS / area)))
 
 
@@ -103,7 +101,7 @@ def _layers(page: pdfium.PdfPage, streams: Streams) -> list[_Layer]:
     return list(layers.values())
 
 
-def _vector_scale(page: pdfium.PdfPage) -> float:
+def _vector_scale(page: pdfium.PdfPage, streams: Streams, index: int) -> float:
     """The scale that visible text and outlines need. A hidden text layer needs none."""
     scale, segments, size = 0.0, 0, ctypes.c_float()
     for shape in page.get_objects([raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_PATH]):
@@ -113,7 +111,8 @@ def _vector_scale(page: pdfium.PdfPage) -> float:
             raw.FPDFTextObj_GetFontSize(shape, size)
             if points := abs(size.value) * _extent(shape)[1]:
                 scale = max(scale, min(_FONT_PIXELS / points, _MAX_TEXT_SCALE))
-    return max(scale, _DEFAULT_SCALE) if segments >= _OUTLINE_SEGMENTS else scale
+    has_other_text = segments >= _OUTLINE_SEGMENTS or streams.has_lettered_annotations(index)
+    return max(scale, _DEFAULT_SCALE) if has_other_text else scale
 
 
 def _extent(shape: pdfium.PdfObject) -> tuple[float, float]:
@@ -124,12 +123,12 @@ def _extent(shape: pdfium.PdfObject) -> tuple[float, float]:
     return math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d)
 
 
-def _check_images(page: pdfium.PdfPage, streams: Streams, number: int) -> None:
+@contextmanager
+def _damage(index: int) -> Iterator[None]:
     try:
-        for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
-            streams.check(image)
+        yield
     except (OSError, ValueError, ArithmeticError, pdfium.PdfiumError, pikepdf.PikepdfError):
-        raise InputError(f"page {number} holds a damaged image") from None
+        raise InputError(f"page {index + 1} holds a damaged image") from None
 
 
 def _render(
@@ -141,12 +140,17 @@ def _render(
         closing(document[index]) as page,
         closing(pdfium.PdfBitmap.new_native(width, height, kind)) as bitmap,
     ):
-        _check_images(page, streams, index + 1)
         x_scale = (width - 2 * _INSET) / page.get_width()
         y_scale = (height - 2 * _INSET) / page.get_height()
         matrix = raw.FS_MATRIX(x_scale, 0, 0, y_scale, _INSET, _INSET)
         pixels = bitmap.to_numpy()
         pixels.fill(255)
         clip = raw.FS_RECTF(0, 0, width, height)
+        with _damage(index):
+            for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+                streams.check(image)
         raw.FPDF_RenderPageBitmapWithMatrix(bitmap, page, matrix, clip, raw.FPDF_ANNOT)
+        if pixels.min() == 255:
+            with _damage(index):
+                streams.check_blank(page, index)
     return from_array(pixels if mode == "L" else pixels[..., ::-1], mode)

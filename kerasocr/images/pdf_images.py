@@ -9,7 +9,7 @@ import pikepdf
 import pypdfium2 as pdfium
 
 from kerasocr.errors import InputError
-from kerasocr.images import gdal, raster
+from kerasocr.images import fax, gdal, raster
 from kerasocr.images.grid import Grid
 from kerasocr.images.headers import Header
 
@@ -17,6 +17,7 @@ _CODECS = {"/DCTDecode": "JPEG", "/JPXDecode": "JPEG2000"}
 _BILEVEL_CODECS = {"/CCITTFaxDecode", "/JBIG2Decode"}
 _CHANNELS = {"/DeviceRGB": 3, "/DeviceCMYK": 4}
 _LOST_DATA = re.compile("premature end of data segment|bad Huffman code|instead of RST")
+_LETTERED = {"/FreeText", "/Stamp", "/Widget"}  # the kinds of annotation that show text
 _CIPHER_BYTES = 32  # by which encryption can lengthen a stream
 
 
@@ -24,6 +25,7 @@ class Streams:
     """The image streams of a document, to be looked up by PDFium's image objects."""
 
     def __init__(self, document: pikepdf.Pdf) -> None:
+        self._pages = document.pages
         self._by_size: dict[tuple[int, int], list[tuple[int, pikepdf.Stream]]] = defaultdict(list)
         for stream in document.objects:
             if isinstance(stream, pikepdf.Stream) and stream.get("/Subtype") == "/Image":
@@ -44,6 +46,23 @@ class Streams:
             image.get_bitmap()
         for layer in layers:
             _check(layer)
+
+    def check_blank(self, page: pdfium.PdfPage, index: int) -> None:
+        """Raise an error if a page came out blank only because its contents are lost."""
+        for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]):
+            image.get_bitmap()
+        record = self._pages[index]
+        present = record.resources.get("/XObject", pikepdf.Dictionary())
+        for drawing in pikepdf.parse_content_stream(record, "Do"):
+            if not isinstance(present.get(str(drawing.operands[0])), pikepdf.Stream):
+                raise InputError("an image is missing")
+
+    def has_lettered_annotations(self, index: int) -> bool:
+        annotations = self._pages[index].obj.get("/Annots")
+        return isinstance(annotations, pikepdf.Array) and any(
+            isinstance(entry, pikepdf.Dictionary) and str(entry.get("/Subtype")) in _LETTERED
+            for entry in annotations
+        )
 
     def _layers(self, image: pdfium.PdfImage) -> list[pikepdf.Stream]:
         """The image's stream and those of its masks. An inline image has none."""
@@ -78,11 +97,23 @@ def _check(stream: pikepdf.Stream) -> None:
             raise InputError("an image is larger than it claims")
         if kind != "JPEG" or not _is_flawless_jpeg(file, scan.grid):
             scan.decode("L")
+    elif filters == ["/CCITTFaxDecode"]:
+        _check_fax(stream, height)
     elif _BILEVEL_CODECS.isdisjoint(filters):
         bits = int(stream.get("/BitsPerComponent", 1)) * _channels(stream.get("/ColorSpace"))
         rows = len(stream.get_stream_buffer(pikepdf.StreamDecodeLevel.specialized))
         if rows / math.ceil(width * bits / 8) < height - 1:  # some writers lose the last few bytes
             raise InputError("an image is truncated")
+
+
+def _check_fax(stream: pikepdf.Stream, height: int) -> None:
+    """Only Group 4 is checked, since Group 3 recovers from a fault at the next row."""
+    given = stream.get("/DecodeParms")
+    options = next(iter(given), None) if isinstance(given, pikepdf.Array) else given
+    if not isinstance(options, pikepdf.Dictionary) or options.get("/EncodedByteAlign", False):
+        return
+    if int(options.get("/K", 0)) < 0:
+        fax.check_group_4(stream.read_raw_bytes(), int(options.get("/Columns", 1728)), height)
 
 
 def _is_flawless_jpeg(file: io.BytesIO, grid: Grid) -> bool:

@@ -1,7 +1,8 @@
 """From any depth and colour mode to 8-bit grey or RGB on white paper."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import cv2
@@ -15,6 +16,7 @@ Mode = Literal["L", "RGB"]
 Pixels = NDArray[np.uint8]  # (height, width) or (height, width, 3); 0 is black, 255 is white
 
 BAND_PIXELS = 1 << 20  # converted at a time, so that a large picture is never copied whole
+_MAX_COLLAR = 0.7  # a value that covers more of a picture than this share is its paper
 
 
 class Scan(NamedTuple):
@@ -39,8 +41,9 @@ def from_array(array: np.ndarray, mode: Mode) -> Pixels:
         array = array[..., 0]
     if array.dtype == np.uint8 and array.ndim == 2 and mode == "L":
         return np.ascontiguousarray(array)
-    peak = 255 if array.dtype == np.uint8 else peak_of(array)
     height, width = array.shape[:2]
+    parts = (array[top:end] for top, end in bands(width, height))
+    peak = 255 if array.dtype == np.uint8 else peak_of(parts)
     return from_bands(
         lambda top, end: Image.fromarray(to_8_bits(array[top:end], peak)), width, height, mode
     )
@@ -65,10 +68,23 @@ def bands(width: int, height: int) -> Iterator[tuple[int, int]]:
     return ((top, min(top + rows, height)) for top in range(0, height, rows))
 
 
-def peak_of(samples: np.ndarray) -> float:
-    """The brightest sample that is a finite number."""
-    finite = np.isfinite(samples) if samples.dtype.kind == "f" else True
-    return float(samples.max(initial=0, where=finite))
+def peak_of(parts: Iterable[np.ndarray]) -> float:
+    """Return the brightest sample in the parts of a picture.
+
+    One value far above an otherwise complete picture does not count, because it is a hot pixel or
+    an undeclared nodata value, and would make all the rest dark.
+    """
+    tops: Counter[float] = Counter()  # the two highest values of each part, with counts for the top
+    darkest, total = math.inf, 0
+    for part in parts:
+        if (samples := part[np.isfinite(part)] if part.dtype.kind == "f" else part).size:
+            below = samples < (top := samples.max())
+            tops[float(top)] += samples.size - int(np.count_nonzero(below))
+            tops[float(samples.max(initial=0, where=below))] += 0
+            darkest, total = min(darkest, float(samples.min())), total + samples.size
+    top, second, *_ = *sorted(tops, reverse=True), 0.0, 0.0
+    stands_apart = top > 2 * second > 4 * max(0, darkest) and tops[top] < _MAX_COLLAR * total
+    return second if stands_apart else max(0, top)
 
 
 def to_8_bits(samples: np.ndarray, peak: float) -> Pixels:
@@ -81,7 +97,8 @@ def to_8_bits(samples: np.ndarray, peak: float) -> Pixels:
     if samples.dtype.kind == "f":
         peak /= 1.25  # resampled floats ring a little beyond white
     white = 1 if peak <= 1 else 2 ** max(8, math.ceil(math.log2(peak + 1))) - 1
-    scaled = np.fmin(samples.clip(0) * np.float32(255 / white), 255)  # fmin turns NaN white
+    with np.errstate(over="ignore"):
+        scaled = np.fmin(samples.clip(0) * np.float32(255 / white), 255)  # fmin turns NaN white
     return scaled.round().astype(np.uint8)
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 import rasterio
+from PIL import Image
 from rasterio.enums import ColorInterp
 
-from kerasocr import images
+from kerasocr import InputError, images
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -83,3 +84,51 @@ def test_what_a_mask_or_alpha_hides_is_paper(loaded):
     for opaque in (255, 65535):
         deep = np.stack([*planes, ~COLLAR * opaque]).astype(np.uint16)
         np.testing.assert_array_equal(loaded(deep, photometric="rgb", alpha="yes"), expected)
+
+
+@pytest.mark.parametrize("where", [COLLAR, (2, 2)], ids=["collar", "hot pixel"])
+@pytest.mark.parametrize(("grey", "marker"), [(GREY, np.uint16(65535)), (GREY / 255, 3.4e38)])
+def test_an_undeclared_marker_does_not_darken_the_picture(grey, marker, where, loaded):
+    grey, expected = grey.astype(type(marker)), GREY.copy()
+    grey[where], expected[where] = marker, 255
+    np.testing.assert_array_equal(loaded(grey[None]), expected)
+
+
+def test_saturated_paper_is_no_marker(loaded):
+    grey = np.where(GREY == 220, 255, GREY).astype(np.uint16)
+    np.testing.assert_array_equal(loaded(grey[None] * 257), grey)
+
+
+def test_an_empty_fourth_band_does_not_hide_the_picture(loaded):
+    np.testing.assert_array_equal(loaded(np.stack([*RGB, 0 * GREY])), GREY)
+
+
+def test_nodata_may_be_the_ground_of_a_layer(loaded):
+    strokes = np.zeros_like(GREY)
+    strokes[10:30, 10:70:6] = 20
+    np.testing.assert_array_equal(loaded(strokes[None], nodata=0), np.where(strokes, 20, 255))
+
+
+def test_a_palettes_nodata_colour_may_be_the_ink(tmp_path):
+    with rasterio.open(tmp_path / "a", "w", "GTiff", 80, 48, 1, dtype="uint8", nodata=0) as dataset:
+        dataset.write(np.where(COLLAR, 0, GREY), 1)
+        dataset.write_colormap(1, {i: (i, i, i, 255) for i in range(256)})
+    np.testing.assert_array_equal(images.load(tmp_path / "a"), np.where(COLLAR, 255, GREY))
+
+
+def test_a_thumbnail_before_the_page_is_no_page(tmp_path):
+    thumbnail, page = Image.new("L", (8, 5)), Image.fromarray(GREY)
+    page.encoderinfo = {"tiffinfo": {}}
+    thumbnail.save(tmp_path / "a.tif", tiffinfo={254: 1}, save_all=True, append_images=[page])
+    thumbnail.save(tmp_path / "alone.tif", tiffinfo={254: 1})
+    assert images.page_sizes(tmp_path / "a.tif") == [(80, 48)]
+    assert images.page_sizes(tmp_path / "alone.tif") == [(8, 5)]
+
+
+def test_a_decoder_that_does_not_fit_in_memory_is_one_files_error(loaded, monkeypatch):
+    def fail(*_):
+        raise ImportError("libgdal.so: failed to map segment from shared object")
+
+    monkeypatch.setattr(images.raster, "_with_gdal", fail)
+    with pytest.raises(InputError, match=r"scan: .* lack of memory"):
+        loaded(RGB)

@@ -95,3 +95,32 @@ def test_a_sound_image_of_any_mode_is_no_error(mode):
     picture = Image.fromarray(NOISE > 127).convert("L").convert(mode)
     picture.save(buffer := io.BytesIO(), "PDF")
     np.testing.assert_array_equal(images.load(buffer.getvalue()) > 127, NOISE > 127)
+
+
+def test_damaged_group_4_data_is_an_error():
+    Image.fromarray(NOISE > 127).save(buffer := io.BytesIO(), "PDF")
+    pdf = pikepdf.open(buffer)
+    stream = pdf.pages[0].Resources.XObject["/image"]
+    data = stream.read_raw_bytes()
+    for damaged in (data[:2000], data[:2000] + bytes(200) + data[2200:], bytes(len(data))):
+        stream.write(damaged, filter=stream.Filter, decode_parms=stream.DecodeParms)
+        pdf.save(saved := io.BytesIO())
+        with pytest.raises(InputError, match="page 1 holds a damaged image"):
+            images.load(saved.getvalue())
+
+
+def test_a_blank_page_is_an_error_only_if_its_image_is_lost():
+    pdf = pikepdf.new()
+    assert images.load(saved(pdf, WHOLE, A=image(pdf, 9, b"\xff" * 81))).min() == 255
+    assert images.load(saved(pikepdf.new(), "")).min() == 255
+    with pytest.raises(InputError, match="page 1 holds a damaged image"):
+        images.load(saved(pikepdf.new(), WHOLE))
+
+
+@pytest.mark.parametrize(("kind", "side"), [("/FreeText", 300), ("/Link", 100)])
+def test_text_in_an_annotation_is_not_rendered_coarsely(kind, side):
+    pdf = pikepdf.new()
+    pdf = pikepdf.open(io.BytesIO(saved(pdf, WHOLE, A=image(pdf, 100))))
+    pdf.pages[0].Annots = [pikepdf.Dictionary(Subtype=Name(kind), Rect=[9, 9, 60, 20])]
+    pdf.save(buffer := io.BytesIO())
+    assert images.page_sizes(buffer.getvalue()) == [(side, side)]
