@@ -21,6 +21,7 @@ from kerasocr.utils.files import atomic_output
 
 _VERSION = 1  # of the schema and of the keys; it is part of the index's file name
 _CHUNK = 50_000  # places that are inserted at a time
+_MAX_LOCAL_PLACES = 100_000  # with more in an area, the stored lexicon of all names is used
 _SCHEMA = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE places (id TEXT, name TEXT, latitude REAL, longitude REAL, spellings TEXT);
@@ -71,6 +72,9 @@ class Gazetteer:
 
     Args:
         path: A GeoNames dump, a CSV or TSV table with a name column, or a list of names.
+
+    Example:
+        `Gazetteer("GB.txt").places("St. Albans")` returns a `Place` for each entry of that name.
     """
 
     def __init__(self, path: str | Path) -> None:
@@ -83,7 +87,7 @@ class Gazetteer:
         self._index, self._lock = index, threading.Lock()
 
     def places(self, name: str) -> list[Place]:
-        """The places of this name."""
+        """Return the places that bear this name."""
         columns = "id, name, latitude, longitude"
         query = f"SELECT {columns} FROM names JOIN places ON places.rowid = place WHERE key = ?"
         return [Place(*row) for row in self._rows(query, "".join(_keys(name)))]
@@ -94,12 +98,18 @@ class Gazetteer:
         return bool(self._rows("SELECT 1 FROM pairs WHERE pair = ? LIMIT 1", pair))
 
     def lexicon(self, area: Area | None = None) -> Lexicon:
-        """The words of the names in an area and of those with no position, or of all names."""
+        """Return the words of the names in an area and of the names that have no position.
+
+        Without an area, or for one as large as a continent, return the words of all names.
+        """
         if area is None:
             return self._whole_lexicon
         joint = "AND" if area.west <= area.east else "OR"
         inside = f"latitude BETWEEN ? AND ? AND (longitude >= ? {joint} longitude <= ?)"
-        rows = self._rows(f"SELECT spellings FROM places WHERE latitude IS NULL OR {inside}", *area)
+        places = f"places WHERE latitude IS NULL OR {inside}"
+        if self._rows(f"SELECT 1 FROM {places} LIMIT 1 OFFSET ?", *area, _MAX_LOCAL_PLACES):
+            return self._whole_lexicon
+        rows = self._rows(f"SELECT spellings FROM {places}", *area)
         return Lexicon(spellings for (spellings,) in rows)
 
     @cached_property
@@ -120,7 +130,9 @@ def _index_path(source: Path) -> Path:
     import platformdirs
 
     if not source.is_file():
-        raise InputError(f"{source}: no such file")
+        raise InputError(
+            f"{source}: {'not an ordinary file' if source.exists() else 'no such file'}"
+        )
     status = source.stat()
     identity = hashlib.sha256(os.fsencode(source.resolve())).hexdigest()[:16]
     name = f"{identity}-{status.st_size}-{status.st_mtime_ns}-{_VERSION}.sqlite"

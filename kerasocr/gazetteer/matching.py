@@ -11,7 +11,7 @@ Position = Sequence[float]  # longitude and latitude
 
 _MIN_LETTERS = 3  # shorter labels match by chance
 _MIN_ANCHORS = 3  # unambiguous names that tell where a sheet without georeferencing lies
-_SPREAD = 4  # times their median distance from their middle, within which a place is on the sheet
+_SPREAD = 4  # such a name is ignored beyond this multiple of their median distance from the middle
 
 
 def match_labels(
@@ -69,6 +69,6 @@ def _likely_area(anchors: list[Place]) -> Area | None:
 
 
 def _distance(a: Position, b: Position) -> float:
-    """In degrees of latitude, and good enough to tell near from far."""
+    """Return a rough distance in degrees of latitude, good enough to tell near from far."""
     across = math.remainder(a[0] - b[0], 360) * math.cos(math.radians((a[1] + b[1]) / 2))
     return math.hypot(across, a[1] - b[1])

@@ -12,6 +12,7 @@ from kerasocr.results import Place
 from kerasocr.utils.name_table import read_names
 
 _GEONAMES_COLUMNS = 19
+_SIGNS = str.maketrans(",．−－", "..--")
 _LATIN_NAME = re.compile("[ -ɏ]*[a-z][ -ɏ]*")  # names in capitals are airport codes
 
 
@@ -41,7 +42,7 @@ def _open(path: Path) -> IO[str]:
 
 
 def _read_geonames(path: Path) -> Iterator[Record]:
-    """Line by line, since the dump of the whole world is larger than many machines' memory."""
+    """Read line by line, since the dump of the whole world is larger than many machines' memory."""
     with _open(path) as file:
         for number, line in enumerate(file, 1):
             if len(cells := line.split("\t")) == _GEONAMES_COLUMNS:
@@ -49,14 +50,14 @@ def _read_geonames(path: Path) -> Iterator[Record]:
                 others = plain_name, *filter(_LATIN_NAME.fullmatch, alternates.split(","))
                 yield Record(Place(identifier, name, *_position(path, number, *position)), others)
             elif line.strip():
-                raise InputError(f"{path}, line {number}: has not the 19 columns of GeoNames")
+                raise InputError(f"{path}, line {number}: does not have the 19 columns of GeoNames")
 
 
 def _position(path: Path, line: int, latitude: str, longitude: str) -> tuple[float, ...]:
     if not (latitude or longitude):
         return ()
     try:  # no number of degrees has thousands, so a comma can only be a decimal mark
-        position = [float(c.replace(",", ".").replace("−", "-")) for c in (latitude, longitude)]
+        position = [float(cell.translate(_SIGNS)) for cell in (latitude, longitude)]
     except ValueError:
         position = [math.nan, math.nan]
     if not (abs(position[0]) <= 90 and abs(position[1]) <= 180):

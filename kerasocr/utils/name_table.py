@@ -15,6 +15,7 @@ from kerasocr.utils.files import read_text
 _SEPARATORS = "\t,;|"
 _TITLE_ROWS = 10  # at most, above the headings
 _SAMPLE_ROWS = 200  # that decide which column is which
+_NO_NAME_COLUMN = 'cannot tell which column holds the names; head that column "name"'
 _NUMBER = re.compile(r"[-+−]?[\d.,]+")
 
 # Patterns for a whole heading, in lower case. A column's second pattern is its second choice.
@@ -22,6 +23,7 @@ _HEADINGS = {
     "name": (
         r"(place ?|feature ?|full ?)?names?|toponyms?|名前|名称|地名|氏名",
         r".+ name|name .+|(sur|last|first|ascii)name|(place|word|term|label|town|city)s?|title|text"
+        r"|nom|nombre|nome|naam|ort|ortsname"
         r"|.+(名称|地名|氏名)|(都道府県|市区?町村|町域?|大字|駅|施設|会社|商品|品|人|顧客)名"
         r"|姓|名|姓名|名字|苗字|お名前|なまえ|住所|単語|用語|見出し語?",
     ),
@@ -62,7 +64,8 @@ def read_names(path: str | Path) -> list[Entry]:
     for separator, rows in tables.items():
         titles = 0 if separator in prose and not named_as_table else _TITLE_ROWS
         if header := next(filter(_is_header, rows[: titles + 1]), None):
-            return list(_under_headings(path, text, separator, header))
+            columns = _field_columns(path, rows[rows.index(header) :])
+            return list(_under_headings(path, text, separator, header, columns))
     for separator, rows in tables.items():
         if separator in prose and not named_as_table:
             continue
@@ -70,9 +73,7 @@ def read_names(path: str | Path) -> list[Entry]:
             found = (row for row in _rows(path, text, separator) if column < len(row.cells))
             return [Entry(line, cells[column]) for line, cells in found if cells[column]]
         if named_as_table and separator not in prose:
-            raise InputError(
-                f'{path}: cannot tell which column holds the names; head that column "name"'
-            )
+            raise InputError(f"{path}: {_NO_NAME_COLUMN}")
     return _listed(text, named_as_table)
 
 
@@ -107,7 +108,8 @@ def _is_split(row: _Row) -> bool:
 
 def _is_header(row: _Row) -> bool:
     has_numbers = any(map(_NUMBER.fullmatch, row.cells))
-    return _is_split(row) and not has_numbers and bool(_columns(row, "name"))
+    known = _columns(row, "name") or (_columns(row, "latitude") and _columns(row, "longitude"))
+    return _is_split(row) and not has_numbers and bool(known)
 
 
 def _columns(header: _Row, field: str) -> list[int]:
@@ -120,7 +122,9 @@ def _columns(header: _Row, field: str) -> list[int]:
     return []
 
 
-def _under_headings(path: str | Path, text: str, separator: str, header: _Row) -> Iterator[Entry]:
+def _field_columns(path: str | Path, rows: list[_Row]) -> dict[str, int]:
+    """The column of each field that the table has. The first row holds the headings."""
+    header = rows[0]
     found = {field: _columns(header, field) for field in _HEADINGS}
     if len(found["name"]) > 1:
         rivals = " or ".join(f'"{header.cells[i]}"' for i in found["name"])
@@ -129,6 +133,14 @@ def _under_headings(path: str | Path, text: str, separator: str, header: _Row) -
             'head just one column "name"'
         )
     columns = {field: places[0] for field, places in found.items() if len(places) == 1}
+    if (name := columns.get("name", _only_text_column(rows))) is None:
+        raise InputError(f"{path}: {_NO_NAME_COLUMN}")
+    return columns | {"name": name}
+
+
+def _under_headings(
+    path: str | Path, text: str, separator: str, header: _Row, columns: dict[str, int]
+) -> Iterator[Entry]:
     for line, cells in _rows(path, text, separator, strict=True):
         if line <= header.line or cells == header.cells:  # joined files repeat their headings
             continue

@@ -104,3 +104,18 @@ def test_a_gazetteer_settles_close_calls_in_decoding(maps, words, tmp_path):
         for reader in (maps, Reader(gazetteer=path))
     )
     assert guided > plain
+
+
+def test_an_area_with_very_many_places_uses_the_stored_lexicon(table, monkeypatch):
+    gazetteer, massachusetts = Gazetteer(table), Area(42, 43, -73, -72)
+    monkeypatch.setattr(index, "_MAX_LOCAL_PLACES", 4)
+    assert "Saint-Étienne" not in gazetteer.lexicon(massachusetts)
+    monkeypatch.setattr(index, "_MAX_LOCAL_PLACES", 3)
+    assert gazetteer.lexicon(massachusetts) is gazetteer.lexicon()
+
+
+@pytest.mark.parametrize("row", ["7,Lyon,45.8,4.8", "7,Lyon,４５．８,４．８"])
+def test_positions_are_kept_under_an_unknown_heading_for_the_names(tmp_path, row):
+    (path := tmp_path / "a.csv").write_text(f"id,commune,lat,lon\n{row}\n", "utf-8")
+    assert Gazetteer(path).places("Lyon") == [Place("7", "Lyon", 45.8, 4.8)]
+    assert Gazetteer(path).places("commune") == []
