@@ -41,7 +41,9 @@ class RuleSettings:
     max_thickness: float = 0.45  # of a stroke or a rule
     min_length: float = 1.8  # of a rule that is not the side of a box
     min_wall: float = 1.15  # the length of a rule that crosses a line, and of a box's longer side
-    min_box_width: float = 0.7
+    min_box: tuple[float, float] = (0.5, 0.8)  # the shorter and the longer side
+    comb_reach: float = 3.3  # box widths within which a box of a comb has two more
+    comb_tolerance: float = 0.12  # the share by which their sides may differ
     box_fill: float = 0.88  # of the smallest rectangle round it; a ring fills 0.79
     min_cell: float = 1.8  # narrower cells are a comb or manuscript paper, and stay one line
 
@@ -87,6 +89,7 @@ class PageSettings:
     recurring_bonus: float = 2.5  # the natural logarithm of the odds that a recurring word gains
     number_gap_ratio: float = 2.0  # two digits stand apart at this many times the line's usual gap,
     number_gaps: tuple[float, float] = (0.55, 1.1)  # but never below the first, and always above
+    min_point_confidence: float = 0.5  # of a point or dash in such a gap
 
     looks: LookSettings = LookSettings()
     upright: UprightSettings = UprightSettings()

@@ -11,10 +11,11 @@ from fakes import FakeDetector, band, draw
 from kerasocr.config.page import PageSettings
 from kerasocr.inference.recogniser import Reading
 from kerasocr.pipelines.context import Candidate, ReadContext
-from kerasocr.pipelines.page.cells import part_into_cells, with_numbers_apart
+from kerasocr.pipelines.page.cells import part_into_cells
 from kerasocr.pipelines.page.ink import Ink
 from kerasocr.pipelines.page.lines import find_lines
 from kerasocr.pipelines.page.lone import with_lone_characters
+from kerasocr.pipelines.page.numbers import with_numbers_apart
 from kerasocr.pipelines.page.recurring import with_recurring_words
 from kerasocr.pipelines.page.upright import find_turns
 
@@ -110,11 +111,12 @@ def test_a_one_that_stands_on_a_ruled_line_is_kept():
     assert (clean == image).all()
 
 
-def test_the_boxes_of_a_comb_stay_one_line():
+@pytest.mark.parametrize("height", [24, 34])  # the detector may take the boxes for the writing
+def test_the_boxes_of_a_comb_stay_one_line(height):
     image = page_of_rings(*range(56, 360, 32))
     for left in range(40, 360, 32):
         cv2.rectangle(image, (left, 83), (left + 32, 117), 0, 1)
-    clean, cells = cells_of(image)
+    clean, cells = cells_of(image, band(40 + 100j, 360 + 100j, height))
     assert len(cells) == 1
     assert (clean[100, 40:361:32] == 240).all()
 
@@ -127,6 +129,13 @@ def test_a_wide_gap_parts_digits_only(text, expected):
     spaced = with_numbers_apart(reading(text, places), cell, PAGE)
     assert spaced.text == expected
     assert len(spaced.character_confidences) == len(spaced.places) == len(expected)
+
+
+@pytest.mark.parametrize(("confidence", "expected"), [(0.1, "1 2"), (0.9, "1.2")])
+def test_a_point_in_a_wide_gap_stays_only_if_the_network_saw_it(confidence, expected):
+    _, (cell,) = cells_of(page_of_rings(60, 105))
+    places = [(x - cell.window.centre[0].real) / cell.window.length for x in (60, 82, 105)]
+    assert with_numbers_apart(reading("1.2", places, confidence), cell, PAGE).text == expected
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 """Reading a handwritten page.
 
 The stages are: find the lines (`lines`), set the page upright (`upright`), take rules out of the
-lines and part them into cells (`ink`, `cells`), read them, add the characters that stand alone
-(`lone`), let recurring words settle doubts (`recurring`), and put all in reading order.
+lines and part them into cells (`ink`, `cells`), read them, let recurring words settle doubts
+(`recurring`), keep numbers apart (`numbers`), add the characters that stand alone (`lone`), and put
+everything in reading order.
 """
 
 from dataclasses import replace
@@ -13,10 +14,11 @@ from kerasocr.geometry.rectify import Margins
 from kerasocr.inference.recogniser import evidence
 from kerasocr.pipelines.context import Candidate, ReadContext
 from kerasocr.pipelines.orientation import Found, turned, turned_back
-from kerasocr.pipelines.page.cells import Cell, part_into_cells, with_numbers_apart
+from kerasocr.pipelines.page.cells import Cell, part_into_cells
 from kerasocr.pipelines.page.ink import Ink
 from kerasocr.pipelines.page.lines import find_lines
 from kerasocr.pipelines.page.lone import with_lone_characters
+from kerasocr.pipelines.page.numbers import with_numbers_apart
 from kerasocr.pipelines.page.recurring import with_recurring_words
 from kerasocr.pipelines.page.upright import find_turns
 

@@ -1,7 +1,8 @@
 """Rules that cross a line of writing: they are painted out, and they part the line into cells."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,14 +10,14 @@ import cv2
 import numpy as np
 
 from kerasocr.config.page import PageSettings
-from kerasocr.geometry.bands import Band, Points, to_xy
+from kerasocr.geometry.bands import Band
 from kerasocr.geometry.rectify import Margins, straighten
-from kerasocr.inference.recogniser import Reading
 from kerasocr.pipelines.page.ink import Ink
 from kerasocr.preprocess import Grey
 
 _ROWS = 20  # per line height, in a strip that is three lines high and has the line in its middle
 _CORE = slice(23, 37)  # the rows of the line, clear of any rule above or below it
+_REACH, _INSET = 0.3, 0.08  # heights outside and inside a line's edges where rules are painted out
 
 
 class Wall(NamedTuple):
@@ -36,27 +37,38 @@ class Cell:
     written: np.ndarray  # for evenly spaced places along the window, whether there is writing
     walled: np.ndarray  # and whether a wall stood there
 
+    def gap(self, start: float, stop: float) -> float:
+        """The widest blank between two places along the window, in heights. A wall is infinite."""
+        part = slice(*(max(0, round(place * len(self.written))) for place in (start, stop)))
+        if self.walled[part].any():
+            return math.inf
+        return max((last - first for first, last in _runs(~self.written[part])), default=0) / _ROWS
+
 
 def part_into_cells(
     image: Grey, ink: Ink, bands: Sequence[Band], page: PageSettings
 ) -> tuple[Grey, list[Cell]]:
-    """The image without the walls that cross these lines, and the cells that hold writing."""
-    clean, cells = image, []
+    """The image without the boxes and tables round these lines, and the cells that hold writing."""
+    areas: list[np.ndarray] = []
+    cells: list[Cell] = []
     for band in bands:
         margin = page.crop_margins[2] * band.height
         window = band.part(-margin, band.length + margin)
         written, walls = _profile(ink, window, page)
-        if clear := [wall for wall in walls if not wall.crossed]:
-            clean = image.copy() if clean is image else clean
-        for wall in clear:
-            _paint_out(clean, _stretch(window, wall.start, wall.stop, len(written)))
         cells += _cells(band, window, written, walls, page)
-    return clean, cells
+        if clear := [wall for wall in walls if not wall.crossed]:
+            stretches = (_stretch(window, w.start - 1, w.stop + 1, len(written)) for w in clear)
+            areas += [stretch.outline(_REACH, _REACH) for stretch in stretches]
+            # The rules above and below go too, since what is left of them would look like strokes.
+            areas += [window.outline(_REACH, _INSET - 1), window.outline(_INSET - 1, _REACH)]
+    return _painted_out(image, ink, areas), cells
 
 
 def _profile(ink: Ink, window: Band, page: PageSettings) -> tuple[np.ndarray, list[Wall]]:
     """Where along a line there are marks, and the walls among them."""
-    marks, upright = (_strip(mask, ink.scaled(window)) for mask in (ink.writing, ink.walls))
+    marks, upright, combs = (
+        _strip(mask, ink.scaled(window)) for mask in (ink.writing, ink.walls, ink.combs)
+    )
     written = marks[_CORE].any(axis=0)
     walls = []
     for start, stop in _runs(upright[_CORE].any(axis=0)):
@@ -67,7 +79,8 @@ def _profile(ink: Ink, window: Band, page: PageSettings) -> tuple[np.ndarray, li
             and last - first > page.rules.min_wall * _ROWS
             for first, last in _runs(rows)
         )
-        if is_long and stop - start <= page.rules.max_thickness * _ROWS:
+        is_wall = is_long or combs[_CORE, start:stop].any()
+        if is_wall and stop - start <= page.rules.max_thickness * _ROWS:
             left, right = marks[_CORE, max(0, start - 2) : start], marks[_CORE, stop : stop + 2]
             walls.append(Wall(start, stop, crossed=bool(left.any() and right.any())))
     return written, walls
@@ -108,54 +121,17 @@ def _cells(
             )
 
 
-def with_numbers_apart(reading: Reading, cell: Cell, page: PageSettings) -> Reading:
-    """Put a space between two digits that a wall or a wide gap parts."""
-    columns = [round(place * len(cell.written)) for place in reading.places]
-    between = [slice(max(0, a), max(0, b)) for a, b in pairwise(columns)]
-    gaps = [
-        max((b - a for a, b in _runs(~cell.written[part])), default=0) / _ROWS for part in between
-    ]
-    least, most = page.number_gaps
-    for i in reversed(range(len(gaps))):
-        if reading.text[i : i + 2].isdecimal():
-            usual = np.median(gaps[:i] + gaps[i + 1 :] or [0])
-            if cell.walled[between[i]].any() or gaps[i] > np.clip(
-                page.number_gap_ratio * usual, least, most
-            ):
-                reading = _with_space(reading, i + 1)
-    return reading
-
-
-def _with_space(reading: Reading, at: int) -> Reading:
-    text, confidences, places = reading.text, reading.character_confidences, reading.places
-    alternatives = tuple(
-        replace(other, text=f"{other.text[:at]} {other.text[at:]}")
-        if len(other.text) == len(text)
-        else other
-        for other in reading.alternatives
+def _painted_out(image: Grey, ink: Ink, areas: list[np.ndarray]) -> Grey:
+    """The image with the colour of its paper on the combs and on the rules in these polygons."""
+    if not areas and not ink.combs.any():
+        return image
+    inside = ink.combs.copy()
+    for area in areas:  # one at a time, since a joint call leaves their overlaps empty
+        cv2.fillPoly(inside, [(area * ink.scale).round().astype(np.int32)], 255)
+    mask, paper = (
+        cv2.resize(small, image.shape[::-1]) for small in (inside & ink.rules, ink.paper)
     )
-    return replace(
-        reading,
-        text=f"{text[:at]} {text[at:]}",
-        character_confidences=(*confidences[:at], 1.0, *confidences[at:]),
-        places=(*places[:at], (places[at - 1] + places[at]) / 2, *places[at:]),
-        alternatives=alternatives,
-    )
-
-
-def _paint_out(image: Grey, wall: Band) -> None:
-    """Cover a wall with the lighter of its two sides, which keeps the rules that it meets whole."""
-    corners = wall.outline(above=0.5, below=0.5).round().astype(np.int32)
-    left, top, width, height = cv2.boundingRect(corners)
-    mask = cv2.fillPoly(np.zeros((height, width), np.uint8), [corners], 1, offset=(-left, -top))
-    rows, columns = mask.nonzero()
-    places, step = complex(left, top) + columns + 1j * rows, wall.direction * (wall.length + 1)
-
-    def pixels(points: Points) -> tuple[np.ndarray, np.ndarray]:
-        x, y = to_xy(points).round().astype(int).clip(0, np.array(image.shape[::-1]) - 1).T
-        return y, x
-
-    image[pixels(places)] = np.maximum(image[pixels(places - step)], image[pixels(places + step)])
+    return cv2.copyTo(paper, mask, image.copy())
 
 
 def _stretch(window: Band, start: int, stop: int, columns: int) -> Band:

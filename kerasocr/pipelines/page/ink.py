@@ -1,5 +1,6 @@
 """A small black-and-white copy of a page, with its printed rules told from its writing."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from kerasocr.config.page import PageSettings, RuleSettings
 from kerasocr.geometry.bands import Band, to_xy
+from kerasocr.geometry.neighbours import close_pairs
 from kerasocr.geometry.reading_order import main_heading
 from kerasocr.pipelines.page.lines import usual_height
 from kerasocr.preprocess import Grey
@@ -19,12 +21,13 @@ _ONE_PIXEL_ROUND = np.ones((3, 3), np.uint8)
 class Ink:
     """The masks are 255 where they hold, and have `scale` times the size of the page."""
 
-    writing: Grey  # what is darker than the paper round it, without rules and the sides of boxes
-    walls: Grey  # the rules and sides that run across the lines of writing
+    writing: Grey  # what is darker than the paper round it, without the rules
+    rules: Grey  # long straight lines, and the sides of boxes
+    walls: Grey  # those of the rules that run across the lines of writing
+    combs: Grey  # those of the rules that frame a row of three or more equal boxes
     paper: Grey  # the grey level of the page without its marks
     scale: float
     height: float  # of the writing, in pixels of the masks
-    heading: complex  # of the writing
 
     @classmethod
     def of(cls, image: Grey, bands: Sequence[Band], page: PageSettings) -> "Ink":
@@ -40,13 +43,14 @@ class Ink:
         marks = cv2.threshold(darkness, least, 255, cv2.THRESH_BINARY)[1]
 
         heading = main_heading(bands)
-        thick, boxes = cv2.dilate(marks, _ONE_PIXEL_ROUND), _box_outlines(marks, height, settings)
+        thick, (large, combs) = cv2.dilate(marks, _ONE_PIXEL_ROUND), _boxes(marks, height, settings)
         along, across = (
             _straight(thick, direction * settings.min_length * height)
-            | _straight(thick & boxes, direction * settings.min_box_width * height)
+            | _straight(thick & (large | combs), direction * settings.min_box[0] * height)
             for direction in (heading, 1j * heading)
         )
-        return cls(marks & ~(along | across), across, paper, scale, height, heading)
+        rules = along | across
+        return cls(marks & ~rules, rules, across, combs & rules, paper, scale, height)
 
     def scaled(self, band: Band) -> Band:
         """A band of the page, in pixels of the masks."""
@@ -70,18 +74,30 @@ def _straight(mask: Grey, stretch: complex) -> Grey:
     )
 
 
-def _box_outlines(marks: Grey, height: float, settings: RuleSettings) -> Grey:
-    """The surroundings of each rectangular hole that is large enough to hold a character."""
-    outlines = np.zeros_like(marks)
+def _boxes(marks: Grey, height: float, settings: RuleSettings) -> tuple[Grey, Grey]:
+    """The outlines of boxes that are larger than a character, and of those that form a comb.
+
+    A single box of a character's size could be the frame of a kanji, such as 国.
+    """
+    hulls, middles, sizes = [], [], []
     contours, hierarchy = cv2.findContours(marks, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     for i, contour in enumerate(contours):
-        if hierarchy[0, i, 3] < 0:  # not a hole
-            continue
-        short, long = sorted(cv2.minAreaRect(contour)[1])
-        if short > settings.min_box_width * height and long > settings.min_wall * height:
-            hull = cv2.convexHull(contour)
-            if cv2.contourArea(hull) > settings.box_fill * short * long:
-                cv2.polylines(
-                    outlines, [hull], True, 255, round(settings.max_thickness * height / 2) + 1
-                )
-    return outlines
+        if hierarchy[0, i, 3] >= 0:  # a hole
+            middle, sides, _ = cv2.minAreaRect(contour)
+            (short, long), hull = sorted(sides), cv2.convexHull(contour)
+            is_roomy = short > settings.min_box[0] * height and long > settings.min_box[1] * height
+            if is_roomy and cv2.contourArea(hull) > settings.box_fill * short * long:
+                hulls.append(hull)
+                middles.append(complex(*middle))
+                sizes.append(np.array([short, long]))
+    twins = Counter(
+        i
+        for i, j in close_pairs(middles, middles, [settings.comb_reach * size[0] for size in sizes])
+        if np.allclose(sizes[i], sizes[j], rtol=settings.comb_tolerance)
+    )
+    large, combs = np.zeros_like(marks), np.zeros_like(marks)
+    thickness = round(settings.max_thickness * height / 2) + 1
+    for i, (hull, (_, long)) in enumerate(zip(hulls, sizes, strict=True)):
+        if twins[i] >= 2 or long > settings.min_wall * height:
+            cv2.polylines(combs if twins[i] >= 2 else large, [hull], True, 255, thickness)
+    return large, combs
