@@ -54,7 +54,7 @@ def _only(places: list[Place]) -> Place | None:
 
 def _nearest(places: list[Place], position: Position) -> Place | None:
     located = {place: at for place in places if (at := _position(place))}
-    if not located:
+    if not located or math.isnan(position[0]):  # a label in the margin has no position
         return _only(places)
     return min(located, key=lambda place: _distance(located[place], position))
 

@@ -16,7 +16,7 @@ _SEPARATORS = "\t,;|"
 _TITLE_ROWS = 10  # at most, above the headings
 _SAMPLE_ROWS = 200  # that decide which column is which
 _NO_NAME_COLUMN = 'cannot tell which column holds the names; head that column "name"'
-_NUMBER = re.compile(r"[-+−]?[\d.,]+")
+_NUMBER = re.compile(r"[-+−－]?[\d.,．]+")
 
 # Patterns for a whole heading, in lower case. A column's second pattern is its second choice.
 _HEADINGS = {

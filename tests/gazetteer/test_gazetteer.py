@@ -119,3 +119,8 @@ def test_positions_are_kept_under_an_unknown_heading_for_the_names(tmp_path, row
     (path := tmp_path / "a.csv").write_text(f"id,commune,lat,lon\n{row}\n", "utf-8")
     assert Gazetteer(path).places("Lyon") == [Place("7", "Lyon", 45.8, 4.8)]
     assert Gazetteer(path).places("commune") == []
+
+
+def test_a_label_without_a_position_gets_no_ambiguous_place(table):
+    names, nowhere, area = ["Springfield", "Chicopee"], (np.nan, np.nan), Area(30, 50, -95, -70)
+    assert ids(match_labels(Gazetteer(table), names, [nowhere] * 2, area)) == [None, "4"]
