@@ -16,7 +16,7 @@ Colour = tuple[int, int, int]  # BGR
 
 _BLUE, _RED = (178, 94, 0), (0, 50, 213)
 _FONT = Path(__file__).parent / "assets" / "font" / "Mplus1-Regular.woff2"
-_SIZES = (12, 16, 24, 32, 48, 64)  # pixels; few, since each loads the font again
+_SIZES = (12, 16, 24, 32, 48, 64)  # font sizes in pixels; each one loads the font again
 
 
 def render(page: Page) -> bytes:

@@ -232,13 +232,13 @@ def firefox(downloads):
         yield User(browser, downloads)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def in_chromium(tmp_path_factory):
     with chromium(tmp_path_factory.mktemp("downloads")) as user:
         yield user
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def in_firefox(tmp_path_factory):
     with firefox(tmp_path_factory.mktemp("downloads")) as user:
         yield user

@@ -2,7 +2,7 @@
 
 import { element } from "dom";
 import { bounds, direction, distance, rectangle, thickness } from "geometry";
-import { isField, outlineOf } from "items";
+import { isField, isMark, outlineOf } from "items";
 import { levelFor, tilesIn } from "tiles";
 
 const LONGEST_SIDE = 2400; // pixels of a crop that is only looked at
@@ -50,8 +50,9 @@ export const isColumn = item => Boolean(item.vertical) && !isField(item);
 export async function showCrop(canvas, page, items, { size, upright = false, urgent = false }) {
   const [first] = items;
   const angle = direction(first.polygon) - (upright && isColumn(first) ? Math.PI / 2 : 0);
-  // A tick often runs far outside its box.
-  const margin = thickness(first.polygon) * (first.kind === "checkbox" ? 0.8 : 0.15) + 1;
+  // A tick or a circle often runs far outside its box.
+  const height = thickness(first.polygon);
+  const margin = isMark(first) ? Math.min(0.8 * height, page.width / 40) : 0.15 * height + 1;
   const corners = rectangle(outlineOf(items), angle, margin);
   const sides = [distance(corners[0], corners[1]), thickness(corners)];
   const scale = Math.min(

@@ -19,7 +19,10 @@ let shown; // what the editor holds, as { key, readyAt }
 
 const keyOf = ({ page, label }) =>
   label && JSON.stringify([page.key, label.map(i => [i.id, i.text, i.polygon])]);
-const hasDraft = () => getAnswer() !== textOf(session.label);
+
+// A check box that could not be seen has no text, and is offered as not ticked.
+const readingOf = label => textOf(label) || (label[0].kind === "checkbox" ? "false" : "");
+const hasDraft = () => getAnswer() !== readingOf(session.label);
 
 function setReady(readyAt) {
   shown.readyAt = readyAt;
