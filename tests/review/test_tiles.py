@@ -47,6 +47,10 @@ def with_overviews(picture, path):
         dataset.build_overviews([2, 4, 8, 16], rasterio.enums.Resampling.average)
 
 
+def white_is_zero(picture, path):
+    tifffile.imwrite(path, np.array(picture.convert("L")) < 100, photometric="miniswhite")
+
+
 def turned(picture, path):
     exif = Image.Exif()
     exif[274] = 6
@@ -66,6 +70,7 @@ KINDS = {
         lambda p, path: p.convert("1", dither=0).save(path, compression="group4"),
         True,
     ),
+    "fax.tif": (white_is_zero, True),
     "deep.tif": (lambda p, path: tifffile.imwrite(path, np.array(p) * np.uint16(16)), False),
     "turned.jpg": (turned, False),
 }
