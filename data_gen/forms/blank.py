@@ -55,7 +55,8 @@ def application_form() -> tuple[Grey, list[dict[str, Any]]]:
         for left, right in (_LEFT, _ANSWER), (_ANSWER, _RIGHT):
             cv2.rectangle(ink, (left, top), (right, top + _ROW), 255, 2)
         put(caption, _LEFT + 24, middle)
-        field = {"name": caption, "type": kind, "box": [_ANSWER, top, _RIGHT - _ANSWER, _ROW]}
+        box = [_ANSWER, top, _RIGHT - _ANSWER, _ROW]
+        field: dict[str, Any] = {"name": caption, "type": kind, "box": box}
         places = dict(zip(str(parts).split(), range(_ANSWER + 40, _RIGHT, 155), strict=False))
         if kind == "checkbox":
             for label, left in places.items():

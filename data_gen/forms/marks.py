@@ -50,7 +50,7 @@ def draw_check(random: Rng, ink: Grey, box: Box, pen: float, ranges: MarkRanges)
 
 
 def draw_circle(random: Rng, ink: Grey, box: Box, pen: float, ranges: MarkRanges) -> None:
-    unit = min(box[2:])
+    unit = box[3]
     across, down = (0.5 + random.uniform_in(ranges.circle_margin) * unit / s for s in box[2:])
     along = np.linspace(0, 2 * np.pi * random.uniform_in(ranges.circle_turns), 40)
     angles, spiral = along + random.uniform(0, 7), 1 + random.triangular_noise(0.03) * (along - 3)
@@ -60,7 +60,7 @@ def draw_circle(random: Rng, ink: Grey, box: Box, pen: float, ranges: MarkRanges
 
 def draw_strike(random: Rng, ink: Grey, box: Box, pen: float, ranges: MarkRanges) -> None:
     """Cancel a mark with two level lines."""
-    reach = 0.5 + (random.uniform_in(ranges.strike_length) - 0.5) * min(box[2:]) / box[2]
+    reach = 0.5 + (random.uniform_in(ranges.strike_length) - 0.5) * box[3] / box[2]
     end = complex(reach, random.triangular_noise(0.15))
     _draw(ink, [np.array([-end, end]) + offset for offset in (-0.15j, 0.15j)], box, pen)
 

@@ -43,7 +43,8 @@ def form_table(pages: Iterable[Page]) -> Iterator[list[Cell]]:
     for form in forms:
         cells = []
         for name, iso in columns:
-            if item := form.answers.get(name):
+            if name in form.answers:
+                item = form.answers[name]
                 confidence = 1.0 if item.checked else probability(item.confidence)
                 cells.append(Cell(item.value or "" if iso else item.text, confidence))
             else:

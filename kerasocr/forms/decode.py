@@ -10,6 +10,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple, cast
 
+import numpy as np
+import regex
+
 from kerasocr.decoding.beam_search import beam_search
 from kerasocr.decoding.lattice import Candidates, Lattice, align, best_path
 from kerasocr.decoding.scorer import Scorer
@@ -24,6 +27,9 @@ _UNSEEN = -14.0  # the most by which one look can count against a text
 _MISFIT = -6.0  # a text that does not fit is reported if the network prefers it by this much
 _MISFIT_AS_RIVAL = -3.5  # and it casts doubt on one that fits well before that
 _UNKNOWN = -6.0  # the score of the right text being none of those found
+_CROWDED = 0.62  # of the usual step between the characters of a line
+_HALF_UNREAD = -1.0
+_KANJI_PAIR = regex.compile(r"\p{Han}[\p{Han}\p{Hiragana}\p{Katakana}]|\p{Katakana}\p{Han}")
 MISFIT_CONFIDENCE = 0.2  # at most
 
 
@@ -43,6 +49,22 @@ def joined(lattices: Iterable[Lattice]) -> Lattice:
 def certain(text: str) -> Lattice:
     """The lattice of a text that is known, because the form prints it."""
     return joined({0: [(character, 0.0)]} for character in text)
+
+
+def allowing_split_characters(lattice: Lattice) -> Lattice:
+    """Let either of two kanji or kana go unread if they stand too close to be two characters.
+
+    The network sometimes reads both halves of a wide kanji, such as 上 and と for 比.
+    """
+    text = best_path(lattice)
+    frames = align(lattice, text)[2]
+    steps = np.diff(frames)
+    for i in np.flatnonzero(steps <= _CROWDED * steps.mean()) if len(steps) > 2 else ():
+        if _KANJI_PAIR.fullmatch(text[i : i + 2]):
+            for frame in frames[i : i + 2]:
+                loosened = [*lattice[frame], ("", _HALF_UNREAD)]
+                lattice = lattice | {frame: sorted(loosened, key=lambda pair: -pair[1])}
+    return lattice
 
 
 def _aligned(lattice: Lattice, text: str) -> tuple[float, tuple[float, ...]]:

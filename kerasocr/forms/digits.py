@@ -21,7 +21,8 @@ MODEL = Path(__file__).parent / "assets" / "digits.tflite"
 SIDE, _BODY = 28, 22  # pixels of the network's input, and of a digit's longer side within it
 OTHER = 10  # the class of a character that is not a digit
 _SMALLEST, _MAYBE_TWO, _SURELY_TWO = 0.45, 0.85, 1.5  # a digit's height or width, in line heights
-_PLAIN = -0.15  # the log-probability of a digit that leaves no doubt
+_PLAIN = -0.15  # the log-probability of a digit that leaves little doubt
+_CERTAIN, _SLANTS = -0.03, (-0.15, 0.2)  # a less certain digit is also looked at with these slants
 
 
 def centred(ink: Grey) -> Grey:
@@ -76,6 +77,17 @@ def _one_or_two(ink: Grey, height: int) -> list[np.ndarray]:
 
 def classify(ink: Grey) -> np.ndarray:
     """Return the log-probabilities of the ten digits and of `OTHER`."""
+    scores = _scores(ink)
+    if scores.max() > _CERTAIN:
+        return scores
+    padded = np.pad(ink, [(0, 0), (len(ink) // 3,) * 2])
+    shears = (np.array([(1, slant, -slant * len(ink) / 2), (0, 1, 0)]) for slant in _SLANTS)
+    scores += sum(_scores(cv2.warpAffine(padded, shear, padded.shape[::-1])) for shear in shears)
+    scores /= 1 + len(_SLANTS)
+    return scores - np.logaddexp.reduce(scores)
+
+
+def _scores(ink: Grey) -> np.ndarray:
     output = _network()(centred(ink))
     logits = output.scale * output.values.astype(float)
     return logits - np.logaddexp.reduce(logits)

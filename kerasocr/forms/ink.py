@@ -8,6 +8,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kerasocr.preprocess import Grey
 
@@ -56,9 +57,11 @@ def grown(mask: Grey, reach: int) -> Grey:
     return cv2.dilate(mask, np.ones((2 * reach + 1,) * 2, np.uint8))
 
 
-def runs(flags: np.ndarray) -> np.ndarray:
+def runs(flags: ArrayLike) -> np.ndarray:
     """Return the start and the end of each run of true values, with the shape (runs, 2)."""
-    return np.flatnonzero(np.diff(flags.astype(bool), prepend=False, append=False)).reshape(-1, 2)
+    return np.flatnonzero(np.diff(np.asarray(flags, bool), prepend=False, append=False)).reshape(
+        -1, 2
+    )
 
 
 @dataclass(frozen=True)
@@ -155,7 +158,7 @@ def _own_marks(patch: Patch, strokes: Grey, speck: float) -> tuple[Grey, float]:
     reach = np.array([0.35, 0.15]) * unit
     near = ((high > low[large].min(0) - reach) & (low < high[large].max(0) + reach)).all(1)
     kept = large | (near & ~remnant & (sizes > 0.04 * unit))
-    return np.r_[False, kept][labels].view(np.uint8), float(sizes.max())
+    return np.insert(kept, 0, False)[labels].view(np.uint8), float(sizes.max())
 
 
 def _continues_print(patch: Patch, left: int, top: int, width: int, height: int) -> bool:
@@ -167,5 +170,5 @@ def _continues_print(patch: Patch, left: int, top: int, width: int, height: int)
         return False
     around = slice(max(0, top - height // 2), top + 3 * height // 2)
     beside = patch.print[around, max(0, left - height // 2) : left + width + height // 2]
-    rows = beside.any(1)
+    rows = beside.sum(1) > 0
     return bool(rows.sum() > 0.7 * height and not rows[0] and not rows[-1])

@@ -16,10 +16,11 @@ from kerasocr.forms.template import Box, corners
 from kerasocr.preprocess import Grey
 
 # Lengths are in units of a box's height.
-REACH = 1.6  # how far round its box a mark is looked at
+REACH = 2.2  # how far round its box a mark is looked at
 _SMALLEST = 0.3  # a shorter mark is dirt
 _OVERLAP = 0.3  # of a mark and its box, over the area of the smaller
-_SURROUNDED = 0.68  # the share of directions in which a circle must lie
+_SURROUNDED = 0.64  # the share of directions in which a circle must lie
+_PER_NEIGHBOUR = 0.05  # and so much more for each circle nearby
 _CIRCLE_REACH = 0.75  # beyond the box
 _STRIKE_REACH = 0.6  # by which a line that strikes out a mark is longer than the mark is wide
 _STRUCK_OUT = 0.3  # the probability that a box which looks struck out is meant to be selected
@@ -47,14 +48,19 @@ def _marked(strokes: Grey, patch: Patch, box: Box, others: Sequence[Box]) -> flo
     if not strokes.any():
         return 0.0
     unit = min(box[3], 1.5 * box[2])
-    chances = [_logistic((_surrounded(strokes, box) - _SURROUNDED) / 0.035)]
+    circled = [other for other in others if _surrounded(strokes, other) > _SURROUNDED]
+    needed = _SURROUNDED + _PER_NEIGHBOUR * min(3, len(circled))
+    chances = [_logistic((_surrounded(strokes, box) - needed) / 0.035)]
+    is_wide, strokes = box[2] > 1.4 * box[3], strokes.copy()
+    for other in circled if is_wide else ():  # a piece of its circle is no mark of its own
+        centre, axes = np.add(other[:2], np.divide(other[2:], 2)), 2 * _circle_reach(other)
+        cv2.ellipse(strokes, (centre.tolist(), axes.tolist(), 0), 0, cv2.FILLED)
     for mark in _marks(strokes, patch, unit):
         overlap = _overlap(hull := _hull(mark), box)
         rival = max((_overlap(hull, other) for other in others), default=0)
         if overlap < min(2 * rival, rival + 0.25):  # it is another's, or two marks have met
             inside = mark[patch.box]
-            is_square = box[2] < 1.4 * box[3] and inside.any()
-            overlap = is_square * 0.9 * cv2.contourArea(_hull(inside)) / inside.size
+            overlap = 0 if is_wide else 0.9 * cv2.contourArea(_hull(inside)) / inside.size
         size = max(cv2.boundingRect(hull)[2:]) / unit
         large = _logistic((size - 1.4 * _SMALLEST) / 0.04)
         chances.append(large * _logistic((overlap - _OVERLAP) / 0.05))
@@ -80,13 +86,15 @@ def _overlap(hull: np.ndarray, box: Box) -> float:
     return shared / max(1.0, min(cv2.contourArea(hull), box[2] * box[3]))
 
 
+def _circle_reach(box: Box) -> np.ndarray:
+    """The half width and half height of the largest circle that belongs to a box."""
+    return np.divide(box[2:], 2) + _CIRCLE_REACH * box[3]
+
+
 def _surrounded(strokes: Grey, box: Box, sectors: int = 24) -> float:
     """The share of the directions from a box's centre in which a stroke lies near its edge."""
-    size = np.array(box[2:])
-    offsets = (np.argwhere(strokes)[:, ::-1] + 0.5 - box[:2] - size / 2) / (
-        size / 2 + _CIRCLE_REACH * box[3]
-    )
-    points = offsets @ (1, 1j)
+    offsets = np.argwhere(strokes)[:, ::-1] + 0.5 - box[:2] - np.divide(box[2:], 2)
+    points = offsets / _circle_reach(box) @ (1, 1j)
     angles = np.angle(points[np.abs(points) < 1]) / (2 * np.pi) % 1
     return len(np.unique((angles * sectors).astype(int) % sectors)) / sectors
 
@@ -100,7 +108,7 @@ def _is_struck_out(strokes: Grey, patch: Patch, box: Box) -> bool:
     beside[height // 4 + height // 10 : height // 4 + height - height // 10] = 0
     near = slice(max(0, left - height // 2), left + width + height // 2)
     body = max(width, cv2.boundingRect(np.ascontiguousarray(beside[:, near]))[2])
-    line = np.ones((1, round(body + _STRIKE_REACH * height) | 1), np.uint8)
+    line = np.ones((1, round(min(body, width + height) + _STRIKE_REACH * height) | 1), np.uint8)
     for slope in (0, -0.07, 0.07, -0.14, 0.14):
         shear = np.array([(1, 0, 0), (slope, 1, -slope * (left + width / 2))])
         own, level, free = (

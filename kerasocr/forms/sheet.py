@@ -95,7 +95,7 @@ class PlainSheet:
         return 1.0
 
     def scaled(self, box: Box) -> Box:
-        return tuple((box * np.tile(self._scale, 2)).tolist())
+        return tuple(np.multiply(box, np.tile(self._scale, 2)).tolist())
 
 
 def _window(box: Box, margin: float, shape: tuple[int, ...]) -> tuple[Window, Window, float]:

@@ -10,7 +10,14 @@ from kerasocr.decoding.lattice import Lattice, build_lattice
 from kerasocr.forms.captions import Word, read_word, word_boxes
 from kerasocr.forms.cells import Span, find_cells, find_rules
 from kerasocr.forms.constraint import Constraint
-from kerasocr.forms.decode import Look, Ranking, certain, is_plain, joined
+from kerasocr.forms.decode import (
+    Look,
+    Ranking,
+    allowing_split_characters,
+    certain,
+    is_plain,
+    joined,
+)
 from kerasocr.forms.digits import digit_lattice
 from kerasocr.forms.ink import Patch, Writing, darkness, find_writing, grown
 from kerasocr.forms.kinds import ERAS
@@ -34,7 +41,7 @@ _NUMBER_LOOKS = ((0.125, 1.15), (0.24, 1.5))  # narrow digits need more frames
 _MARGIN, _MAX_CANDIDATES = 12.0, 12  # per frame; wide, since a constraint may need an unlikely one
 _BESIDE_DIGITS = 0.55  # the weight of all the recogniser's looks, where the classifier's is 1
 _STRAY_STOP = -2.5  # the score of a comma or stop too few or too many
-_LONGEST_LIST = 2.5  # line heights per entry of a list that is read in parts
+_LONGEST_LIST = 1.4  # line heights per entry of a list that is read in parts
 _SEPARATORS = {"date": ("年", "月", "日"), "phone": ("(", ")", "-"), "postal_code": ("-",)}
 
 
@@ -81,7 +88,7 @@ class TextField:
                 lattices = (own or other for own, other in zip(by_digit, by_view[0], strict=True))
                 weight, looks = weight * _BESIDE_DIGITS, [Look(joined(lattices))]
         looks += [Look(joined(lattices), weight) for lattices in by_view]
-        scorer = self._recogniser.decoder.scorer
+        scorer = None if self._recogniser.decoder.greedy else self._recogniser.decoder.scorer
         return Ranking(looks, self._constraint, scorer, _punctuation_prior(pieces))
 
     def _pieces(self, patch: Patch, writing: Writing, blank: Grey | None) -> list[Piece]:
@@ -148,9 +155,10 @@ class TextField:
             return certain(piece)
         crop = as_crop(side_by_side(piece), patch.line_height, margin, stretch)
         logits = self._recogniser.network(prepare(crop, self._recogniser.config))
-        return build_lattice(
+        lattice = build_lattice(
             logits.values, logits.scale, self._labels, None, _MARGIN, _MAX_CANDIDATES
         )
+        return allowing_split_characters(lattice) if self._constraint.is_prose else lattice
 
 
 def _likely(lattice: Lattice) -> set[str]:

@@ -37,8 +37,8 @@ def blank_pages(scans: Iterable[Grey]) -> list[tuple[Grey, int]]:
 
 def _shared_ink(first: Blank, copies: list[Overlay], shape: tuple[int, ...]) -> Grey:
     inks = np.array([darkness(first.image), *(copy.ink for copy in copies)])
-    lacking = sum(grown(ink, 1) < 40 for ink in inks)
-    lacking -= sum(copy.visible == 0 for copy in copies)
+    lacking = np.sum([grown(ink, 1) < 40 for ink in inks], axis=0)
+    lacking -= np.sum([copy.visible == 0 for copy in copies], axis=0)
     shared = lacking <= (len(inks) > 5)  # one poor copy among many must not erase the print
     # Answers cross each other by chance, whereas print is a whole stroke in at least one copy.
     bar = np.ones((1, max(shared.shape) // 20 | 1), np.uint8)
