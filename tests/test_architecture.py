@@ -5,6 +5,7 @@ import doctest
 import importlib
 import subprocess
 import sys
+from configparser import ConfigParser
 from pathlib import Path
 
 import pytest
@@ -76,6 +77,24 @@ def forbidden(module, source):
 
 def test_the_top_of_the_package_has_few_modules():
     assert len(list((ROOT / "kerasocr").glob("*.py"))) <= 10
+
+
+def test_a_wheel_holds_every_package_and_data_file():
+    (setup := ConfigParser()).read(ROOT / "setup.cfg", "utf-8")
+    folders = {
+        f"kerasocr.{name}".removesuffix(".__init__"): path.parent
+        for name, path in MODULES.items()
+        if path.name == "__init__.py"
+    }
+    assert set(setup["options"]["packages"].split()) == set(folders)
+    shipped = {
+        file
+        for package, patterns in setup["options.package_data"].items()
+        for pattern in patterns.split(", ")
+        for file in folders[package].glob(pattern)
+    }
+    files = (file for folder in folders.values() for file in folder.rglob("*") if file.is_file())
+    assert {file for file in files if file.suffix not in (".py", ".pyc")} <= shipped
 
 
 def test_each_folder_of_tests_mirrors_a_package():
