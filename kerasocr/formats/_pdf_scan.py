@@ -1,4 +1,4 @@
-"""A scan as PDF images. JPEG, JPEG 2000 and fax data are copied; the rest loses nothing."""
+"""A scan as PDF images. JPEG, JPEG 2000 and fax data are copied; other data is deflated."""
 
 import io
 import zlib

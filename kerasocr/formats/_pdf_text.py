@@ -30,7 +30,7 @@ _SHOWING = {"Tj", "TJ", "'", '"'}
 
 
 class TextLayer:
-    """Sets the text of a document's pages in one font, which shows no ink for any character."""
+    """Sets the text of a document's pages in one font whose glyphs are all empty."""
 
     def __init__(self, document: pikepdf.Pdf, pages: list[Page]) -> None:
         texts = (printable(item.text) for page in pages for item in page.items)

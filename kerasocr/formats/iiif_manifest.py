@@ -96,7 +96,7 @@ def _title(page: Page) -> str:
 
 
 def _credits(original: Json) -> Json:
-    """Return the terms under which the owner of the images offers them, in version 3's words."""
+    """Return the attribution and rights of a manifest, in the form of version 3."""
     credits: Json = {
         key: original[key] for key in ("requiredStatement", "rights", "provider") if key in original
     }

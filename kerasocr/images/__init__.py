@@ -64,7 +64,7 @@ class Piped(bytes):
 
 
 def load_pictures(source: Source, max_pixels: int = MAX_PIXELS) -> Iterator[Picture]:
-    """Each page in grey with the shape of its pixels, decoded when asked for."""
+    """Yield each page in grey, with the factors that would make its pixels square."""
     return _decode(source, max_pixels, "L", first=1)
 
 

@@ -104,7 +104,7 @@ def jpeg_2000_colours(file: BinaryIO) -> str | None:
 
 
 def tiff(file: BinaryIO) -> Iterator[Header]:
-    """Each page. GDAL ignores the orientation, and drops the pages of a truncated file silently."""
+    """Yield each page's header. GDAL would ignore orientations and missing pages."""
     first_is_page = not any(_is_page(tags) for _, tags in _directories(file))  # if no other is
     for index, (offset, tags) in enumerate(_directories(file)):
         if not (_is_page(tags) or (index == 0 and first_is_page)):

@@ -1,4 +1,4 @@
-"""What PDFium does not tell about the images in a PDF: their masks, and whether they are whole."""
+"""Finding the masks of a PDF's images, and damage to them. PDFium reports neither."""
 
 import io
 import math

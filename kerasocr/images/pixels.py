@@ -1,4 +1,4 @@
-"""From any depth and colour mode to 8-bit grey or RGB on white paper."""
+"""Converting any depth and colour mode to 8-bit grey or RGB on white paper."""
 
 import math
 from collections import Counter
@@ -90,7 +90,7 @@ def peak_of(parts: Iterable[np.ndarray]) -> float:
 def to_8_bits(samples: np.ndarray, peak: float) -> Pixels:
     """Scale by the range that the picture's brightest sample implies.
 
-    The type does not tell: scanners put 8 to 14 bits into 16, and floats end at 1 or at 255.
+    The data type does not give it: scanners put 8 to 14 bits into 16, and floats end at 1 or 255.
     """
     if samples.dtype == np.uint8:
         return samples

@@ -19,12 +19,12 @@ _DOUBTFUL_PAGE, _LIGHT_PAGE = 0.1, 0.8
 
 
 def positive_crop(crop: Grey) -> Grey:
-    """A word or line, inverted if its text is plainly the lighter."""
+    """Return a word or line, inverted if its text is plainly lighter than its ground."""
     return crop_polarities(crop)[0]
 
 
 def positive_page(image: Grey) -> Grey:
-    """The same for a sheet or page."""
+    """Return a sheet or page, inverted if its text is plainly lighter than its ground."""
     return page_polarities(image)[0]
 
 
@@ -45,7 +45,7 @@ def _ways(image: Grey, samples: int, doubtful: float, light: float) -> list[Grey
 
 
 def _lightness(image: Grey, samples: int) -> float:
-    """From -1, if all that stands out is dark, to 1, if it is all light."""
+    """Return a score from -1, if all that stands out is dark, to 1, if it is all light."""
     scale = samples / min(image.shape)
     size = [min(round(side * scale), MAX_SAMPLES) for side in image.shape[::-1]]
     small = cv2.resize(image, size)  # sampled, since averaging would wash thin strokes out

@@ -18,7 +18,7 @@ STREAMED_PIXELS = 1 << 25
 
 
 def scans(file: BinaryIO, kind: str) -> Iterator[Scan]:
-    """Each page of a file of that kind, not yet decoded."""
+    """Yield each page of a file without decoding it. `kind` comes from `headers.kind`."""
     if kind == "TIFF":
         for page in headers.tiff(file):
             yield Scan(page.grid, partial(_with_gdal, file, kind, page), page.directory)
