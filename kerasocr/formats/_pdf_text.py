@@ -69,7 +69,7 @@ class TextLayer:
 
 
 def _spelled_out(tag: str, text: str, operators: str) -> str:
-    return f"{tag} <</ActualText <FEFF{text.encode('utf-16-be').hex()}>>> BDC {operators} EMC"
+    return f"{tag} <</ActualText <FEFF{text.encode('utf-16-be').hex()}> >> BDC {operators} EMC"
 
 
 def _runs(line: list[Item], ahead: complex) -> Iterator[tuple[str, float, float]]:
