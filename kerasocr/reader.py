@@ -207,7 +207,8 @@ def _crop_items(recogniser: Recogniser, image: Grey) -> tuple[Item, ...]:
 
 def _read_fax(read: Callable[[Grey], Page], picture: images.Picture) -> Page:
     """Read it with square pixels, and give the outlines in the file's own."""
-    square = cv2.resize(picture.pixels, None, fx=picture.stretch[0], fy=picture.stretch[1])
+    sides = zip(picture.pixels.shape[::-1], picture.stretch, strict=True)
+    square = cv2.resize(picture.pixels, [round(side * factor) for side, factor in sides])
     page = read(square)
     across, down = square.shape[1] / page.width, square.shape[0] / page.height
 

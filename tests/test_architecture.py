@@ -132,7 +132,9 @@ def test_libraries_load_on_first_use(module, unwanted):
     assert set(loaded.split()) & set(unwanted.split()) == set()
 
 
-@pytest.mark.parametrize("name", [n for n, path in MODULES.items() if b">>> " in path.read_bytes()])
+@pytest.mark.parametrize(
+    "name", [n for n, path in MODULES.items() if b"  >>> " in path.read_bytes()]
+)
 def test_the_examples_in_docstrings_run(name):
     failed, attempted = doctest.testmod(importlib.import_module(f"kerasocr.{name}"))
     assert attempted and not failed

@@ -26,7 +26,9 @@ def with_places(page: Page, gazetteer: Gazetteer, area: Area | None, crs: str | 
 
     groups, located = page.groups, None
     if area and groups:
-        found = positions(page, np.array([group[0].polygon[0] for group in groups]), crs)
+        found = positions(
+            page, np.array([np.mean(group[0].polygon, axis=0) for group in groups]), crs
+        )
         located = None if found is None else found.tolist()
     places = match_labels(gazetteer, list(map(label_text, groups)), located, area)
     by_group = {group[0].group: place for group, place in zip(groups, places, strict=True)}

@@ -9,12 +9,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from kerasocr.geometry.bands import to_xy
 from kerasocr.geometry.neighbours import overlapping_pairs
 from kerasocr.inference.detector_maps import Detection, DetectorMaps, Patch
 from kerasocr.pipelines.context import Candidate, ReadContext
@@ -118,12 +118,18 @@ def _while_it_pays(
     """Each word that is newly sure earns more pixels to search."""
     settings = context.sheet.search
     allowance, start = settings.free_pixels, 0
+    xs, ys = to_xy(np.array([word.band.middle for word in sure], complex)).T
+
+    def search_window(window: _Window) -> tuple[Search, float]:
+        left, top, right, bottom = window.box
+        inside = np.flatnonzero((left < xs) & (xs < right) & (top < ys) & (ys < bottom))
+        return _search_window(context, scale, [sure[i] for i in inside], window.box)
+
     while start < len(windows) and allowance > 0:
         stop, pixels = start, 0.0
         while stop < len(windows) and pixels < _ROUND:
             stop, pixels = stop + 1, pixels + windows[stop].pixels
-        boxes = [window.box for window in windows[start:stop]]
-        for search, earned in context.map(partial(_search_window, context, scale, sure), boxes):
+        for search, earned in context.map(search_window, windows[start:stop]):
             allowance += earned
             yield search
         allowance, start = allowance - pixels, stop
@@ -148,10 +154,9 @@ def _search_window(
         outline = band.outline(beyond=settings.edge_margin)
         if (outline > low).all() and (outline < high).all():
             detections.append(replace(detection, band=band))
-    near = [w for w in sure if top < (at := w.band.middle).imag < bottom and left < at.real < right]
-    known = dict(_repeats(detections, near, settings.same_length))
+    known = dict(_repeats(detections, sure, settings.same_length))
     unknown = (detection for i, detection in enumerate(detections) if i not in known)
     words = [word for detection in unknown for word in read_detection(context, detection)]
     earned = sum(_is_sure(context, word) for word in words) * settings.pixels_per_word
     earned -= len(words) * settings.pixels_per_reading
-    return Search(scale, box, words + [near[j] for j in known.values()]), earned
+    return Search(scale, box, words + [sure[j] for j in known.values()]), earned
