@@ -1,4 +1,4 @@
-"""A generator of real, labelled crops, each time cut and scanned a little differently."""
+"""A generator of real, labelled crops, which are warped and degraded afresh each time."""
 
 import itertools
 from collections import Counter
@@ -19,7 +19,7 @@ _ENLARGED = 1.5  # crops are kept this much above the network's height, so that 
 
 @dataclass(frozen=True)
 class AugmentationRanges:
-    """Lengths are in crop heights."""
+    """The ranges from which a crop's changes are drawn. Lengths are in crop heights."""
 
     stretch: Range = (0.8, 1.2)
     slant: float = 0.35

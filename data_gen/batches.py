@@ -30,10 +30,17 @@ def frames_needed(text: str) -> int:
 
 @dataclass(frozen=True)
 class CropBatches:
-    """Images (rows, height, width, 1) and their labels (rows, length), padded with blanks.
+    """Makes images (rows, height, width, 1) and their labels (rows, length), padded with blanks.
 
-    With `packed`, several crops share a row, apart by gaps that `build_recogniser` cannot see
-    across, so that almost no work is spent on padding. Without it, a row holds one crop.
+    The crops come from `generator`, and are prepared as `config` says. With `packed`, several
+    crops share a row, so that almost no work is spent on padding. The presets' network cannot see
+    across the gaps between them. Without `packed`, each row holds one crop.
+
+    >>> from kerasocr.data_gen.maps.words import MapWords
+    >>> from kerasocr.training.recipes import MAPS
+    >>> images, labels = CropBatches(MapWords(), MAPS.recogniser, rows=2)(np.random.default_rng(0))
+    >>> images.shape, labels.shape
+    ((2, 32, 384, 1), (2, 48))
     """
 
     generator: CropGenerator
@@ -49,7 +56,7 @@ class CropBatches:
         images = np.full((self.rows, config.height, self.width, 1), GAP, np.uint8)
         length = self.length or self.width // config.stride // 2
         labels = np.full((self.rows, length), BLANK, np.int32)
-        columns, characters = np.zeros((2, self.rows), int)  # those in use in each row
+        columns, characters = np.zeros((2, self.rows), int)  # how many are in use in each row
         misses = 0
         while misses < _MISSES and columns.min() < self.width:
             image, text = self._sample(rng, alphabet, labels.shape[1])
@@ -67,7 +74,7 @@ class CropBatches:
     def _sample(
         self, rng: np.random.Generator, alphabet: Alphabet, max_length: int
     ) -> tuple[Grey, str]:
-        """A prepared crop with frames enough for its text."""
+        """Draw a prepared crop that has enough frames for its text."""
         for _ in range(_TRIES):
             crop = self.generator(rng)
             image = prepare(crop.strip, self.config, self.width)
@@ -79,15 +86,16 @@ class CropBatches:
 
 @dataclass(frozen=True)
 class PositionBatches:
-    """For a softmax at each position: images of one size, and labels (count, positions).
+    """Makes images of one size and labels (count, positions), for a softmax at each position.
 
-    For char23, labels are folded as the map paper's are.
+    With `folded`, labels lose their case, accents and punctuation, as in the map paper.
     """
 
     generator: CropGenerator
     config: RecogniserConfig  # with a `width`
     count: int = 128
     positions: int = POSITIONS
+    folded: bool = True
 
     def __call__(self, rng: np.random.Generator) -> Batch:
         alphabet = Alphabet(self.config.alphabet)
@@ -100,7 +108,7 @@ class PositionBatches:
     def _sample(self, rng: np.random.Generator, alphabet: Alphabet) -> tuple[Grey, str]:
         for _ in range(_TRIES):
             crop = self.generator(rng)
-            text = fold(crop.text, "word") if self.config.architecture == "char23" else crop.text
+            text = fold(crop.text, "word") if self.folded else crop.text
             if len(text) <= self.positions and all(character in alphabet for character in text):
                 return prepare(crop.strip, self.config), text
         raise InputError(_NONE_FITS)
@@ -108,7 +116,7 @@ class PositionBatches:
 
 @dataclass(frozen=True)
 class Joined:
-    """The batches of several sources as one."""
+    """Concatenates one batch from each of several sources."""
 
     sources: Sequence[Batches]
 
@@ -132,7 +140,7 @@ def echoed(batches: Iterable[Batch], times: float, memory: int = 300) -> Iterato
 
 @dataclass(frozen=True)
 class SceneBatches:
-    """Scenes (count, height, width, 1) and their targets (count, height / 2, width / 2, 4)."""
+    """Makes scenes (count, height, width, 1) and targets (count, height / 2, width / 2, 4)."""
 
     generator: SceneGenerator
     count: int = 4

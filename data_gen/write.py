@@ -22,7 +22,7 @@ _SHEET_WIDTH, _SHEET_GAP = 1280, 6
 
 @dataclass(frozen=True)
 class _Encoded:
-    """Several samples as PNG files, so that workers compress them and are handed work seldom."""
+    """Makes several samples at once as PNG files, so that the workers do the compressing."""
 
     generator: CropGenerator | SceneGenerator
     count: int

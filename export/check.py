@@ -24,7 +24,7 @@ from kerasocr.preprocess import Grey
 from kerasocr.reader import Reader
 
 CROPS, TILES = 200, 8
-# The most drift that passes, in float and in int8. The served text also resizes by other code.
+# The largest drift that passes, in float and in int8. The served graph also resizes differently.
 LIMITS = {"recogniser": (0.005, 0.04), "served text": (0.02, 0.02), "detector": (0.01, 0.2)}
 
 _SAME_BAND = channels.REGRESSION_GAIN / 4  # a quarter, in log height, cosine or sine
@@ -34,7 +34,7 @@ _SAME_BAND = channels.REGRESSION_GAIN / 4  # a quarter, in log height, cosine or
 class Result:
     name: str
     images: int
-    milliseconds: float  # the median of an image
+    milliseconds: float  # the median per image
     keras_milliseconds: float
     same: float | None  # the share of crops whose text is the same
     drift: float  # the share of characters, or of a detector's text cells, that differ
@@ -50,7 +50,8 @@ def check(source: Bundle, export: Bundle, options: Options, samples: Samples) ->
         stated = LIMITS[name][options.precision == "int8"]
         return stated if options.max_drift is None else options.max_drift
 
-    crops, original = samples.crops(CROPS), loading.float_recogniser(source)
+    # Both sides take one look at each crop, since that is all that the served graph does.
+    crops, original = samples.crops(CROPS), loading.float_recogniser(source, fast=True)
     expected, keras_time = _timed(lambda crop: read_crop(original, crop), crops)
     _refuse_blank(options, options.crops, any(reading.text for reading in expected))
     for name, read in _readers(export, options):
@@ -82,7 +83,7 @@ def _refuse_blank(options: Options, given: Sequence[str | Path], has_text: bool)
 
 
 def _readers(export: Bundle, options: Options) -> Iterator[tuple[str, Callable[[Grey], str]]]:
-    reader = Reader(export.path, threads=1)
+    reader = Reader(export.path, threads=1, fast=True)
     yield "recogniser", lambda crop: reader.read(crop, crop=True).text
     if options.format == "savedmodel":
         model = tf.saved_model.load(export.path)
@@ -105,7 +106,7 @@ def _timed(function: Callable[[Grey], Any], images: Sequence[Grey]) -> tuple[lis
 
 
 def _text_drift(expected: Sequence[Reading], texts: Sequence[str]) -> float:
-    """The share of characters that differ, each weighted by how sure Keras was of it.
+    """Return the share of characters that differ, each weighted by how sure Keras was of it.
 
     A briefly trained model is full of near ties, which any rounding tips.
     """
@@ -119,7 +120,7 @@ def _text_drift(expected: Sequence[Reading], texts: Sequence[str]) -> float:
 
 
 def _map_drift(expected: np.ndarray, maps: np.ndarray) -> float:
-    """Of the cells that either takes for text, those on whose text or band the two differ."""
+    """Of the cells that either takes for text, return the share on which the two disagree."""
     wanted, found = expected[..., channels.CORE] > 0, maps[..., channels.CORE] > 0
     alike = np.abs(expected - maps)[..., channels.HEIGHT :].max(axis=-1) < _SAME_BAND
     text = wanted | found

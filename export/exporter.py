@@ -1,9 +1,8 @@
 """From a bundle to a checked export."""
 
-import io
+import json
 import shutil
 import tempfile
-import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,21 +12,20 @@ from kerasocr.bundle import CARD, NGRAM, Bundle, Part, latest_version, network_n
 from kerasocr.errors import InputError
 from kerasocr.export.check import check
 from kerasocr.export.options import Options
-from kerasocr.export.report import description, report
+from kerasocr.export.report import DESCRIPTION, description, report
 from kerasocr.export.samples import Samples
 from kerasocr.export.savedmodel import write_saved_model
 from kerasocr.export.tflite import convert_float, convert_int8
+from kerasocr.export.tflite_metadata import with_metadata
 from kerasocr.models import loading
 from kerasocr.utils.files import atomic_output, require_new
 from kerasocr.utils.redaction import redact_text
-
-DESCRIPTION = "kerasocr.json"  # its name in a .tflite file's archive, or in ONNX's metadata
 
 _CALIBRATION_STRIPS, _CALIBRATION_TILES = 100, 40  # more would only widen the ranges with outliers
 
 
 def export(model: str | Path, output: str | Path, options: Options) -> tuple[Path, str]:
-    """Export a preset or a bundle. Gives the new folder, and the report of its check.
+    """Export a preset or a bundle. Return the new folder, and the report of its check.
 
     Nothing is written to `output` unless the check passes.
     """
@@ -80,9 +78,9 @@ def _target(output: Path, options: Options) -> Path:
 
 def _write_networks(source: Bundle, exported: Bundle, options: Options, samples: Samples) -> None:
     parts: list[Part] = ["recogniser", "detector"] if exported.detector else ["recogniser"]
-    padded = options.format == "onnx" or options.width is not None  # a batch, or a short crop
+    padded = options.format != "tflite" or options.width is not None  # in a batch, or to fit
     with loading.precision("float32"):
-        models = {part: loading.load(source, part, gaps=padded) for part in parts}
+        models = {part: loading.load(source, part, mask_padding=padded) for part in parts}
     if options.format == "savedmodel":
         write_saved_model(source, models, exported.path)
         return
@@ -91,9 +89,9 @@ def _write_networks(source: Bundle, exported: Bundle, options: Options, samples:
         if options.format == "onnx":
             from kerasocr.export.onnx import convert_onnx  # the others do without tf2onnx
 
-            data = convert_onnx(model, {DESCRIPTION: about})
+            data = convert_onnx(model, {DESCRIPTION: json.dumps(about, ensure_ascii=False)})
         else:
-            data = _with_archive(_convert_tflite(model, part, options, samples), about)
+            data = with_metadata(_convert_tflite(model, part, options, samples), part, about)
         (exported.path / network_name(part, options.format)).write_bytes(data)
 
 
@@ -106,16 +104,8 @@ def _convert_tflite(model: keras.Model, part: Part, options: Options, samples: S
     return convert_int8(model, samples.strips(_CALIBRATION_STRIPS), size)
 
 
-def _with_archive(model: bytes, about: str) -> bytes:
-    """Append a zip archive, which is how a TFLite model carries files."""
-    buffer = io.BytesIO(model)
-    with zipfile.ZipFile(buffer, "a") as archive:
-        archive.writestr(zipfile.ZipInfo(DESCRIPTION), about)  # undated, so exports repeat
-    return buffer.getvalue()
-
-
 def _write_card(source: Bundle, folder: Path, options: Options, tables: str) -> None:
-    """The check, and then the bundle's own card, whose credits must travel with the weights."""
+    """Write the check and the bundle's own card, whose credits must travel with the weights."""
     card = source.path / CARD
     original = redact_text(card.read_text("utf-8")) if card.is_file() else ""
     title = f"# Export to {options.format}, in {options.precision}"

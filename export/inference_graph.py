@@ -11,7 +11,7 @@ from keras import activations, layers
 
 
 def portable_function(model: keras.Model) -> tf.types.experimental.PolymorphicFunction:
-    """The model as a function from `image`, a batch of any type, to `output`."""
+    """Return the model as a function from `image`, a batch of any type, to `output`."""
     network = _portable(model)
 
     def run(image: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -25,7 +25,7 @@ def trace(model: keras.Model, spec: tf.TensorSpec) -> tf.types.experimental.Conc
 
 
 def owner(*functions: tf.types.experimental.ConcreteFunction) -> tf.Module:
-    """The object that a SavedModel of these functions keeps their variables in."""
+    """Return an object in which a SavedModel of these functions can keep their variables."""
     module = tf.Module()
     module.held = list({id(v): v for function in functions for v in function.variables}.values())
     return module
@@ -46,7 +46,7 @@ class _Call(NamedTuple):
 
 
 def _portable(model: keras.Model) -> keras.Model:
-    """A model that computes what `model` does at inference.
+    """Return a model that computes what `model` does at inference.
 
     A layer is swapped only if its replacement reproduces it exactly. All others are kept.
     """
@@ -71,7 +71,7 @@ def _replay(model: keras.Model, call: Callable) -> keras.Model:
 
 
 def _calls(model: keras.Model) -> tuple[list[_Call], list[Any]]:
-    """The calls of the model's graph, and the tensors that it returns."""
+    """Return the calls of the model's graph, and the tensors that it returns."""
     calls = []
 
     def record(operation: Any, *args: Any, **kwargs: Any) -> Any:
@@ -85,7 +85,7 @@ def _calls(model: keras.Model) -> tuple[list[_Call], list[Any]]:
 
 
 def _swaps(calls: list[_Call], outputs: list[Any]) -> dict[Any, layers.Layer]:
-    """Replacements for layers that are called once, on one tensor, with no mask or state."""
+    """Find replacements for layers that are called once, on one tensor, with no mask or state."""
     times_called = Counter(call.operation for call in calls)
     times_read = Counter(id(x) for x in (*outputs, *(x for call in calls for x in call.inputs)))
     simple = [c for c in calls if len(c.inputs) == times_called[c.operation] == 1]
@@ -97,8 +97,8 @@ def _swaps(calls: list[_Call], outputs: list[Any]) -> dict[Any, layers.Layer]:
     for layer, _, output in simple:
         if isinstance(layer, keras.Model):
             swaps[layer] = _portable(layer)
-        elif _BiLSTM.reproduces(layer):
-            swaps[layer] = _BiLSTM(layer)
+        elif _Recurrent.reproduces(layer):
+            swaps[layer] = _Recurrent(layer)
         elif _Upsample2x.reproduces(layer):
             swaps[layer] = _Upsample2x()
         elif _Convolution.reproduces(layer):
@@ -152,7 +152,7 @@ class _Convolution(layers.Layer):
 
 
 class _Upsample2x(layers.Layer):
-    """Bilinear doubling as a convolution. LiteRT has no fast kernel to resize to a free size."""
+    """Bilinear doubling. At a free size it is a convolution, since LiteRT resizes those slowly."""
 
     @staticmethod
     def reproduces(layer: Any) -> bool:
@@ -164,6 +164,8 @@ class _Upsample2x(layers.Layer):
         )
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
+        if x.shape[1:3].is_fully_defined():  # the Edge TPU can resize, but has no DEPTH_TO_SPACE
+            return tf.image.resize(x, (2 * x.shape[1], 2 * x.shape[2]))
         taps = np.array([(0.25, 0.75, 0), (0, 0.75, 0.25)], np.float32)  # for even and odd places
         quarters = np.einsum("iy,jx->yxij", taps, taps).reshape(3, 3, 4, 1)
         kernel = quarters.repeat(x.shape[-1], axis=2)
@@ -173,55 +175,62 @@ class _Upsample2x(layers.Layer):
         return tf.nn.depth_to_space(x, 2)
 
 
-class _BiLSTM(layers.Layer):
-    """A bidirectional LSTM as one loop over plain tensors.
+class _Recurrent(layers.Layer):
+    """An LSTM, GRU or simple RNN, in one or both directions, as a loop over plain tensors.
 
     Keras's own loop keeps tensor lists, for which TFLite needs Flex, and picks cuDNN on a GPU host.
     """
 
-    def __init__(self, layer: layers.Bidirectional) -> None:
+    def __init__(self, layer: layers.Layer) -> None:
         super().__init__()
-        self.cells = [layer.forward_layer.cell, layer.backward_layer.cell]
-        self._units = layer.forward_layer.units
+        self.layer = layer
 
     @staticmethod
     def reproduces(layer: Any) -> bool:
-        if type(layer) is not layers.Bidirectional or layer.merge_mode != "concat":
-            return False
-        return all(
-            type(lstm) is layers.LSTM
-            and (lstm.units, lstm.go_backwards) == (layer.forward_layer.units, backwards)
-            and (lstm.activation, lstm.recurrent_activation)
-            == (activations.tanh, activations.sigmoid)
-            and (lstm.use_bias and lstm.return_sequences)
-            and not (lstm.return_state or lstm.stateful)
-            for lstm, backwards in ((layer.forward_layer, False), (layer.backward_layer, True))
+        if type(layer) is layers.Bidirectional:
+            halves = layer.forward_layer, layer.backward_layer
+            return layer.merge_mode in _MERGES and all(map(_Recurrent.reproduces, halves))
+        return (
+            type(layer) in (layers.LSTM, layers.GRU, layers.SimpleRNN)
+            and layer.return_sequences
+            and not (layer.return_state or layer.stateful)
         )
 
     def compute_output_shape(self, shape: tuple) -> tuple:
-        return (*shape[:2], 2 * self._units)
+        return tuple(self.layer.compute_output_shape(shape))
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
-        x = tf.transpose(x, (1, 0, 2))
-        ahead, behind = (tf.matmul(x, cell.kernel) + cell.bias for cell in self.cells)
-        kernels = [tf.convert_to_tensor(cell.recurrent_kernel) for cell in self.cells]
-        frames = tf.shape(x)[0]
+        layer, x = self.layer, tf.transpose(x, (1, 0, 2))
+        if type(layer) is layers.Bidirectional:
+            backward = tf.reverse(_run_cell(layer.backward_layer, x), [0])
+            outputs = _MERGES[layer.merge_mode](_run_cell(layer.forward_layer, x), backward)
+        else:
+            outputs = _run_cell(layer, x)
+        return tf.transpose(outputs, (1, 0, 2))
 
-        def step(frame: tf.Tensor, *state: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            hidden, memory, outputs = state  # the first two are (direction, batch, units)
-            given = tf.gather(ahead, frame), tf.gather(behind, frames - 1 - frame)
-            recalled = list(map(tf.matmul, tf.unstack(hidden), kernels))
-            admit, keep, news, show = tf.split(tf.stack(given) + tf.stack(recalled), 4, axis=2)
-            memory = tf.sigmoid(keep) * memory + tf.sigmoid(admit) * tf.tanh(news)
-            hidden = tf.sigmoid(show) * tf.tanh(memory)
-            return frame + 1, hidden, memory, tf.concat([outputs, hidden[None]], 0)
 
-        rest = tf.zeros((2, tf.shape(x)[1], self._units))
-        *_, outputs = tf.while_loop(
-            lambda frame, *_: frame < frames,
-            step,
-            (0, rest, rest, rest[None]),
-            (tf.TensorShape([]), rest.shape, rest.shape, tf.TensorShape([None, *rest.shape])),
-        )
-        forward, backward = tf.unstack(outputs[1:], axis=1)
-        return tf.transpose(tf.concat([forward, tf.reverse(backward, [0])], 2), (1, 0, 2))
+_MERGES: dict[str, Callable] = {
+    "concat": lambda a, b: tf.concat([a, b], 2),
+    "sum": tf.add,
+    "mul": tf.multiply,
+    "ave": lambda a, b: (a + b) / 2,
+}
+
+
+def _run_cell(rnn: layers.RNN, x: tf.Tensor) -> tf.Tensor:
+    """The input and the result are (frames, batch, channels)."""
+    x, frames = tf.reverse(x, [0]) if rnn.go_backwards else x, tf.shape(x)[0]
+
+    def step(frame: tf.Tensor, state: list[tf.Tensor], outputs: tf.Tensor) -> tuple:
+        output, state = rnn.cell(tf.gather(x, frame), state, training=False)
+        return frame + 1, list(state), tf.concat([outputs, output[None]], 0)
+
+    zeros = tf.zeros((tf.shape(x)[1], rnn.units))
+    state, shape = [zeros] * len(rnn.state_size), tf.TensorShape([None, rnn.units])
+    *_, outputs = tf.while_loop(
+        lambda frame, *_: frame < frames,
+        step,
+        (0, state, zeros[None]),
+        (tf.TensorShape([]), [shape] * len(state), tf.TensorShape([None, *shape])),
+    )
+    return outputs[1:]

@@ -16,11 +16,11 @@ def convert_onnx(model: keras.Model, metadata: dict[str, str]) -> bytes:
         proto.metadata_props.add(key=key, value=value)
 
     # tf2onnx numbers the free sides, and cannot always tell the output's channels.
-    (given,), (taken,) = proto.graph.input, proto.graph.output
+    (inputs,), (outputs,) = proto.graph.input, proto.graph.output
     rows = ("frames",) if len(model.output_shape) == 3 else ("rows", "columns")
     for tensor, shape, names in (
-        (given, model.input_shape, ("batch", "height", "width", "grey")),
-        (taken, model.output_shape, ("batch", *rows, "channels")),
+        (inputs, model.input_shape, ("batch", "height", "width", "grey")),
+        (outputs, model.output_shape, ("batch", *rows, "channels")),
     ):
         sides = tensor.type.tensor_type.shape.dim
         del sides[:]

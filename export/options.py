@@ -15,6 +15,12 @@ _MIN_WIDTH, _WIDTH_GRAIN = 128, 32  # pixels; a tile needs context, and a detect
 
 @dataclass(frozen=True)
 class Options:
+    """The options of `kerasocr export`.
+
+    >>> Options("tflite", "int8", width=256).detector
+    True
+    """
+
     format: Format
     precision: Precision = "float32"
     width: int | None = None  # pixels of the recogniser's input, and of a side of the detector's

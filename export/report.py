@@ -1,18 +1,36 @@
 """What an export says about itself, to programs and to people."""
 
-import json
 from collections.abc import Sequence
+from typing import Any
 
 from kerasocr.bundle import Bundle, Part
 from kerasocr.export.check import Result
+from kerasocr.inference import channels
 from kerasocr.preprocess import GAP, MIN_CONTRAST, WIDTH_STEP
 from kerasocr.text import BLANK
 
+DESCRIPTION = "kerasocr.json"  # its name in a .tflite file's archive, or in ONNX's metadata
 
-def description(bundle: Bundle, part: Part) -> str:
-    """JSON with all that a program needs to run one network from its file alone."""
+
+def description(bundle: Bundle, part: Part) -> dict[str, Any]:
+    """Return all that a program needs to run one network from its file alone."""
+    if part == "detector":
+        assert bundle.detector
+        return {
+            "side_step": 2 ** len(bundle.detector.widths),
+            "channels": ["core", "link", "log height", "cos", "sin", "cos 2x", "sin 2x"],
+            "stride": channels.STRIDE,
+            "regression_gain": channels.REGRESSION_GAIN,
+            "unit_height": channels.UNIT_HEIGHT,
+            "core_height": channels.CORE_HEIGHT,
+            "core_inset": channels.CORE_INSET,
+            "text_heights": [channels.MIN_HEIGHT, channels.MAX_HEIGHT],
+            "input": "grey, dark text on a light ground, 0 for black",
+            "output": "core and link are logits; divide the others by `regression_gain`; "
+            "text is `unit_height` * exp(log height) pixels high",
+        }
     config = bundle.recogniser
-    facts: dict[str, object] = {
+    return {
         "alphabet": config.alphabet,
         "blank": BLANK,
         "height": config.height,
@@ -23,19 +41,12 @@ def description(bundle: Bundle, part: Part) -> str:
         "padding": GAP,
         "columns": config.columns,
         "input": "grey, scaled to `height`, then 1 + 254 * (lightest - grey) / contrast",
+        "output": "CTC logits; class 0 is the blank, and class i is `alphabet`[i - 1]",
     }
-    if part == "detector":
-        assert bundle.detector
-        facts = {
-            "side_step": 2 ** len(bundle.detector.widths),
-            "channels": ["core", "link", "log height", "cos", "sin", "cos 2x", "sin 2x"],
-            "input": "grey, dark text on a light ground, 0 for black",
-        }
-    return json.dumps(facts, ensure_ascii=False)
 
 
 def report(export: Bundle, results: Sequence[Result]) -> str:
-    """The sizes of an export's files and the results of its check, as Markdown."""
+    """Return the sizes of an export's files and the results of its check, as Markdown."""
     sizes = {name: (export.path / name).stat().st_size / 1e6 for name in export.checksums}
     files = [(name, f"{size:.2f}") for name, size in sizes.items() if size >= 0.005]
     checks = [

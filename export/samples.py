@@ -8,10 +8,7 @@ import numpy as np
 
 from kerasocr import images
 from kerasocr.bundle import Bundle
-from kerasocr.data_gen.handwriting.lines import HandwrittenLines
-from kerasocr.data_gen.handwriting.pages import HandwrittenPages
-from kerasocr.data_gen.maps.sheets import MapSheets
-from kerasocr.data_gen.maps.words import MapWords
+from kerasocr.data_gen.defaults import crop_generator, scene_generator
 from kerasocr.data_gen.rng import random_square
 from kerasocr.errors import InputError
 from kerasocr.export.options import Options
@@ -33,13 +30,13 @@ class Samples:
         self._crops, self._scenes = self._find(options.crops), self._find(options.scenes)
 
     def crops(self, count: int) -> list[Grey]:
-        """Words or lines, as they stand on the page."""
+        """Return words or lines, as they stand on the page."""
         if self._crops:
             return [images.load(file) for file in _take(self._crops, count)]
         return [self._generator(self._rng).image for _ in range(count)]
 
     def strips(self, count: int) -> list[Grey]:
-        """Crops as the recogniser takes them."""
+        """Return crops as the recogniser takes them."""
         config, strips = self._bundle.recogniser, []
         for crop in map(positive_crop, self.crops(count)):
             column = config.columns and crop.shape[0] >= SURELY_COLUMN * crop.shape[1]
@@ -48,11 +45,10 @@ class Samples:
         return strips
 
     def tiles(self, count: int) -> list[Grey]:
-        """Squares of sheets or pages, as the detector takes them."""
+        """Return squares of sheets or pages, as the detector takes them."""
         side = self._width or _TILE
         if not self._scenes:
-            scenes: Callable = MapSheets if self._bundle.unit == "word" else HandwrittenPages
-            draw = scenes(self._generator, max(side, _TILE))
+            draw = scene_generator(self._bundle.unit, self._generator, max(side, _TILE))
             return [self._cut(draw(self._rng).image, side) for _ in range(count)]
         files = _take(self._scenes, _SCANS)
         scans = (positive_page(images.load(file)) for file in files)
@@ -60,7 +56,7 @@ class Samples:
 
     @cached_property
     def _generator(self) -> Callable:
-        return MapWords() if self._bundle.unit == "word" else HandwrittenLines()
+        return crop_generator(self._bundle.unit)
 
     def _cut(self, scan: Grey, side: int) -> Grey:
         tile = random_square(scan, side, self._rng)
@@ -76,7 +72,7 @@ class Samples:
 
 
 def _take(files: list[Path], count: int) -> list[Path]:
-    """Up to `count` files from the front, which go to the back."""
+    """Take up to `count` files from the front of the list, and move them to its back."""
     taken = files[:count]
     files[:] = files[count:] + taken
     return taken

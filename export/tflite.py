@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import warnings
 from collections.abc import Sequence
 
@@ -9,15 +10,16 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from kerasocr.errors import InputError
 from kerasocr.export.inference_graph import is_recurrent, owner, trace
 from kerasocr.preprocess import Grey
 from kerasocr.utils.native_logs import without_native_messages
 
-Size = tuple[int, int]  # height and width, in pixels
+Size = tuple[int, int]  # a fixed height and width of the input, in pixels
 
 
 def convert_float(model: keras.Model, half: bool = False, size: Size | None = None) -> bytes:
-    """With `half`, weights are stored as float16. A `size` fixes the sides of the input."""
+    """Convert a float32 model. With `half`, weights are stored as float16."""
     converter = _converter(model, tf.uint8, size)
     if half:
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
@@ -56,4 +58,9 @@ def _convert(converter: tf.lite.TFLiteConverter) -> bytes:
         contextlib.redirect_stdout(io.StringIO()),
         warnings.catch_warnings(action="ignore"),
     ):
-        return bytes(converter.convert())
+        try:
+            return bytes(converter.convert())
+        except Exception as error:  # TensorFlow's ConverterError is not public
+            found = re.findall(r"'(tf\.\w+)' op", str(error))
+            cause = f"it has no {', '.join(sorted(set(found)))}" if found else str(error)[:200]
+            raise InputError(f"TFLite cannot run this network: {cause}") from error

@@ -1,4 +1,4 @@
-"""A trained or exported model on disk: one folder that describes itself."""
+"""A trained or exported model on disk: a folder that describes itself."""
 
 import json
 import zlib
@@ -15,7 +15,7 @@ from kerasocr.errors import InputError
 from kerasocr.text import Unit
 from kerasocr.utils.redaction import redact_command, redact_text
 
-FORMAT = 3  # earlier formats lack only fields that have defaults
+FORMAT = 3  # earlier formats lack fields that have defaults, and store weights in layer order
 PRESETS = Path(__file__).parent / "presets"
 CONFIG, NGRAM, CARD = "config.json", "ngram.bin", "README.md"
 SAVED_MODEL = "saved_model.pb"
@@ -33,14 +33,14 @@ def network_name(part: Part, format: Format = "tflite") -> str:
 
 
 def latest_version(folder: Path) -> Path | None:
-    """The numbered folder that TensorFlow Serving would load from this one."""
+    """Return the numbered folder that TensorFlow Serving would load from this one."""
     versions = (path for path in folder.glob("*/") if path.name.isdecimal())
     return max(versions, key=lambda path: int(path.name), default=None)
 
 
 @dataclass(frozen=True)
 class Run:
-    """One stretch of training, as the model card tells it."""
+    """One training run of one network, as the model card lists it."""
 
     part: Part
     command: str
@@ -53,6 +53,12 @@ class Run:
 
 @dataclass(frozen=True)
 class Bundle:
+    """The folder of a model, and the contents of its config.json.
+
+    >>> Bundle.open("maps").recogniser.height
+    32
+    """
+
     path: Path
     unit: Unit
     recogniser: RecogniserConfig
@@ -68,7 +74,7 @@ class Bundle:
 
     @classmethod
     def open(cls, model: str | Path) -> "Bundle":
-        """A preset by name, a bundle or an export. Write ./maps for a folder with such a name."""
+        """Open a preset by name, or a bundle or an export by path, such as ./maps."""
         presets = sorted(path.name for path in PRESETS.glob("*/"))
         path = PRESETS / model if model in presets else Path(model)
         if path.suffix in (".tflite", ".onnx", ".pb") and path.is_file():
@@ -136,8 +142,13 @@ class Bundle:
     def needs_tensorflow(self) -> bool:
         return SAVED_MODEL in self
 
+    def refuse_export(self) -> None:
+        """An export has no weights, so nothing can be trained or converted from it."""
+        if weights_name("recogniser") not in self and weights_name("detector") not in self:
+            raise InputError(f"{self.path}: is an export; give the bundle that it was made from")
+
     def file(self, name: str) -> Path:
-        """The path of one of its files, once that is known to be whole."""
+        """Return the path of one of its files, after checking its checksum."""
         self._contents(name)
         return self.path / name
 
@@ -148,7 +159,7 @@ class Bundle:
         raise InputError(f"{path}: missing or damaged")
 
     def network(self, part: Part) -> Path:
-        """The file that runs this part, in whichever format the folder holds."""
+        """Return the file that runs this part, in whichever format the folder holds."""
         names = [
             name for format in get_args(Format) if (name := network_name(part, format)) in self
         ]
@@ -165,5 +176,5 @@ class Bundle:
         return self.file(names[0])
 
     def ngram(self) -> NGram | None:
-        """Read, not mapped: Windows refuses to rename or remove a folder with a mapped file."""
+        """Read the n-gram into memory. Windows cannot rename a folder that has a mapped file."""
         return NGram(self._contents(NGRAM), str(self.path / NGRAM)) if NGRAM in self else None

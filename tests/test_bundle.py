@@ -2,11 +2,12 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from kerasocr import InputError, Reader
+from kerasocr import InputError, Reader, models
 from kerasocr.bundle import FORMAT, PRESETS, Bundle
-from kerasocr.training import networks
+from kerasocr.models.loading import float_recogniser
 
 STORED = Path(__file__).parent / "data"
 
@@ -28,18 +29,36 @@ def test_saving_an_opened_bundle_changes_nothing(copy):
     assert Bundle.open(copy) == before
 
 
-@pytest.mark.parametrize(("format", "config"), [(1, "bundle-1/config.json"), (2, "config-2.json")])
-def test_a_stored_bundle_opens_whole(letter, tmp_path, format, config):
-    """A tiny bundle as releases 0.1.0 and 0.2.0 wrote it. Never regenerate it."""
-    folder = shutil.copytree(STORED / "bundle-1", tmp_path / "bundle")
+@pytest.mark.parametrize(
+    ("format", "files", "config"),
+    [
+        (1, "bundle-1", "bundle-1/config.json"),
+        (2, "bundle-1", "config-2.json"),
+        (3, "bundle-3", "bundle-3/config.json"),
+    ],
+)
+def test_a_stored_bundle_opens_whole(tmp_path, format, files, config):
+    """One tiny model, as each format stores it. Never regenerate these files."""
+    folder = shutil.copytree(STORED / files, tmp_path / "bundle")
     stored = shutil.copyfile(STORED / config, folder / "config.json")
     assert json.loads(stored.read_bytes())["format"] == format
-    bundle = Bundle.open(folder)
+    bundle = Reader(folder).bundle
     assert (bundle.recogniser.architecture, bundle.runs[0].seed) == ("residual", 7)
+    assert (bundle.sheet.min_confidence == 0.25) == (format == 3)
     assert bundle.ngram().score("lake") > bundle.ngram().score("ekal")
     for part in ("recogniser", "detector"):
-        assert networks.load(bundle, part).count_params() > 0
-    assert Reader(bundle.path).read(letter("Lake")).width == letter("Lake").width
+        with np.load(STORED / "bundle-1" / f"{part}.weights.npz") as in_order:
+            weights = zip(models.load(bundle, part).get_weights(), in_order.values(), strict=True)
+            assert all(np.array_equal(loaded, wanted) for loaded, wanted in weights)
+
+
+def test_a_stored_network_of_a_users_own_opens():
+    """It reads a bar at the top as "t", and one at the bottom as "b"."""
+    image = np.full((32, 48), 255, np.uint8)
+    image[:16, 8:16] = image[16:, 32:40] = 0
+    reader = Reader(STORED / "bundle-3-custom")
+    assert reader.read(image, crop=True).text == "tb"
+    assert float_recogniser(reader.bundle).read(image).text == "tb"
 
 
 @pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="lists mapped files only on Linux")

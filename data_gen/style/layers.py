@@ -29,7 +29,7 @@ class Layers(NamedTuple):
 
 @dataclass(frozen=True)
 class LayeredBatches:
-    """Batches whose first `count` images have no terrain, and come also as `Layers` to paint."""
+    """Adds `Layers` to style for the first `count` images of a batch, which have no terrain."""
 
     batches: Batches
     count: int

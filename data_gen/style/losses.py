@@ -41,13 +41,13 @@ class PerceptualLoss:
             raise InputError(f"{file}: lacks weights of VGG19's layers up to {STYLE_LAYERS[-1]}")
 
     def describe(self, images: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """The images' content features, and a Gram matrix for each style layer."""
+        """Return the images' content features, and a Gram matrix for each style layer."""
         rgb = ops.repeat(ops.cast(images, "float32"), 3, axis=-1)
         *style, content = self._network(keras.applications.vgg19.preprocess_input(rgb))
         return content, [_gram(features) for features in style]
 
     def loss(self, images: Tensor, content: Tensor, grams: list[Tensor], weights: Tensor) -> Tensor:
-        """Each image's loss. `weights` is (batch, 2): those of its content and of its style."""
+        """Return each image's loss. `weights` (batch, 2) weighs its content and its style."""
         own_content, own_grams = self.describe(images)
         style = sum(_error(own, wanted) for own, wanted in zip(own_grams, grams, strict=True))
         return weights[:, 0] * _error(own_content, content) + weights[:, 1] * style
@@ -72,7 +72,7 @@ def _from_file(file: Path) -> keras.Model:
 
 
 def _gram(features: Tensor) -> Tensor:
-    """Divided by the number of values, as in the implementation that the paper used."""
+    """Return the Gram matrix, divided by the number of values as in the paper's implementation."""
     count, height, width, channels = ops.shape(features)
     flat = ops.reshape(features, (count, height * width, channels))
     return ops.transpose(flat, (0, 2, 1)) @ flat / ops.cast(height * width * channels, "float32")

@@ -9,16 +9,16 @@ from keras import ops
 from kerasocr.data_gen.style.losses import BACKGROUND, TEXT, PerceptualLoss, Tensor
 
 STEPS = 150
-_RATE = 16.0  # grey levels a step, at first
+_RATE = 16.0  # grey levels per step, at first
 
 
 def role_weights(count: int) -> np.ndarray:
-    """The loss weights of `count` texts followed by as many backgrounds."""
+    """Return the loss weights of `count` texts followed by as many backgrounds."""
     return np.repeat(np.array([astuple(TEXT), astuple(BACKGROUND)], np.float32), count, axis=0)
 
 
 def overlay(layers: Tensor) -> Tensor:
-    """The darker of each text and its background, given texts followed by backgrounds."""
+    """Given texts followed by their backgrounds, return the darker pixels of each pair."""
     return ops.minimum(*ops.split(layers, 2))
 
 

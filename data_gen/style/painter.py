@@ -1,4 +1,4 @@
-"""A feed-forward network that stands in for the optimisation, and its file."""
+"""The style network (the painter), which replaces the slow optimisation, and its file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,9 +25,10 @@ _WIDTHS = (8, 16, 32)  # channels at full, half and quarter size
 
 
 def build_style_network() -> keras.Model:
-    """Map a layer with a channel of noise, and its code with its role, to the styled layer.
+    """Build the network that styles a layer of text or of background.
 
-    Each pixel depends only on those near it, so any size will do.
+    Its inputs are the layer with a channel of noise, and a style crop's code with a sign that
+    says which kind of layer it is. Each pixel depends only on those near it, so any size will do.
     """
     image, code = keras.Input((None, None, 2)), keras.Input((CODE + 1,))
     context = layers.Dense(64, activation="gelu")(layers.Dense(64, activation="gelu")(code))
@@ -57,7 +58,11 @@ def build_style_network() -> keras.Model:
 
 @dataclass(frozen=True)
 class Style:
-    """A painter, and the codes of the crops that it learnt. It holds no pixel of the maps."""
+    """A style network and the codes of the crops that it learnt. It holds no pixel of the maps.
+
+    >>> Style.load("maps").codes.shape[1]
+    12
+    """
 
     painter: keras.Model
     codes: np.ndarray  # (crops, CODE)
@@ -65,7 +70,7 @@ class Style:
 
     @classmethod
     def load(cls, style: str | Path) -> "Style":
-        """The shipped style, "maps", or a file that `kerasocr style` wrote."""
+        """Load the shipped style, "maps", or a file that `kerasocr style` wrote."""
         path = ASSETS / "map_style.npz" if style == SHIPPED else Path(style)
         painter = build_style_network()
         try:
@@ -91,7 +96,7 @@ class Style:
         return ops.clip(self.painter([images, codes]), 0, 255)
 
     def paint(self, given: Layers) -> Tensor:
-        """The darker of the two styled layers. The painter frames an image, so it gets a margin."""
+        """Return the darker of the two styled layers. A margin hides the frame that it draws."""
         margin = [(0, 0), (GRAIN, GRAIN), (GRAIN, GRAIN), (0, 0)]
         images, noise = (ops.pad(part, margin, "symmetric") for part in (given.images, given.noise))
         painted = overlay(self.paint_layers(Layers(images, given.crops, noise)))

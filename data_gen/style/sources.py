@@ -26,7 +26,7 @@ _BARE = 20.0  # the sigma of a crop's grey levels; below it, it shows too little
 
 
 def erase_text(detector: Detector, scan: Grey) -> tuple[Grey, list[Band]]:
-    """The scan with its words painted out, and where they stood."""
+    """Return the scan with its words painted out, and the bands in which they stood."""
     bands = [
         region.band
         for scale in (1.5, 0.7)
@@ -40,7 +40,7 @@ def erase_text(detector: Detector, scan: Grey) -> tuple[Grey, list[Band]]:
 
 
 def style_crops(maps: Sequence[Path], count: int, rng: np.random.Generator) -> np.ndarray:
-    """About `count` random crops, as many from each map, at the scale of a recogniser's input.
+    """Cut about `count` random crops, evenly from the maps, at a recogniser's input scale.
 
     Those that are painted over least are preferred.
     """
@@ -64,7 +64,7 @@ def style_crops(maps: Sequence[Path], count: int, rng: np.random.Generator) -> n
 
 
 def _clean(detector: Detector, window: Grey) -> Grey:
-    """The window without text, and in a second channel where it was painted over."""
+    """Return the window without its text. A second channel marks what was painted over."""
     erased, bands = erase_text(detector, window)
     ink, paper = np.percentile(window, (0.5, 98))  # a recogniser sees full contrast, too
     gain = 255 / max(paper - ink, MIN_CONTRAST)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import keras
 import numpy as np
 from keras import ops
 
@@ -22,7 +21,10 @@ _GROUP = 20  # samples that are painted at once
 
 @dataclass(frozen=True)
 class Stage:
-    """Paints a batch of `LayeredBatches`. It takes arrays, or the tensors of `Dataset.map`."""
+    """Styles a batch of `LayeredBatches`, as a stage of `pipeline.dataset`.
+
+    `prepared` says whether the images are a recogniser's input, and not scenes.
+    """
 
     style: Style
     prepared: bool = True
@@ -35,28 +37,25 @@ class Stage:
         return ops.concatenate([ops.cast(ops.round(painted), "uint8"), images[count:]]), targets
 
     def numpy(self, inputs: tuple[np.ndarray, Layers], targets: np.ndarray) -> Batch:
+        """Style a batch of arrays with JAX, which has no tf.data to run the stage."""
         return ops.convert_to_numpy(self._compiled(inputs, targets)[0]), targets
 
     @cached_property
     def _compiled(self) -> Callable:
-        if keras.backend.backend() == "jax":
-            import jax
+        import jax
 
-            return jax.jit(self.__call__)
-        import tensorflow as tf
-
-        return tf.function(self.__call__)
+        return jax.jit(self.__call__)
 
 
 def _stretch(rows: Tensor) -> Tensor:
-    """The contrast of `preprocess.prepare`, for a row at a time."""
+    """Stretch the contrast of each row, as `preprocess.prepare` does for a crop."""
     darkest, lightest = (extreme(rows, (1, 2), keepdims=True) for extreme in (ops.min, ops.max))
     return 1 + 254 * (lightest - rows) / ops.maximum(lightest - darkest, MIN_CONTRAST)
 
 
 @dataclass(frozen=True)
 class Restyler:
-    """Gives words or sheets that were generated without terrain a terrain and a style."""
+    """Adds terrain and a style to words or sheets that were generated without terrain."""
 
     style: Style
     words: MapWords
@@ -79,6 +78,6 @@ class Restyler:
 
 
 def _whitened(image: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """With the full contrast that the painter is trained on, and padded to `size`."""
+    """Give the image the full contrast that the style network expects, and pad it to `size`."""
     padding = [(0, extra) for extra in size - image.shape]
     return np.pad(255 - stretch_contrast(image), padding, constant_values=255)

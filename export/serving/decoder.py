@@ -16,7 +16,7 @@ from kerasocr.text import Alphabet
 class Reading(NamedTuple):
     text: tf.Tensor
     confidence: tf.Tensor
-    evidence: tf.Tensor  # as `recognition.evidence`, with each character at its best frame
+    evidence: tf.Tensor  # as `inference.recogniser.evidence`, with each character at its best frame
 
 
 class GraphDecoder(tf.Module):

@@ -1,11 +1,11 @@
-"""Reading a batch of encoded crops, as `polarity.read_crop` and `Recogniser.read` read one."""
+"""Reading a batch of encoded crops, as `kerasocr read --crops --fast` reads each of them."""
 
 from collections.abc import Callable
 
 import tensorflow as tf
 
 from kerasocr.bundle import Bundle
-from kerasocr.export.serving import images
+from kerasocr.export.serving import files, images
 from kerasocr.export.serving.decoder import GraphDecoder, Reading
 from kerasocr.images.polarity import DOUBTFUL_CROP, LIGHT_CROP
 from kerasocr.inference.recogniser import MAYBE_COLUMN, SURELY_COLUMN
@@ -26,28 +26,30 @@ class GraphReader(tf.Module):
         )
 
     def read(self, image: tf.Tensor) -> Tensors:
-        """The `text`, `confidence` and `error` of each file."""
+        """Return the `text`, `confidence` and `error` of each file."""
 
         def one(data: tf.Tensor) -> Tensors:
-            error = images.refusal(data)
-            reading = tf.cond(error == "", lambda: self._read_crop(images.decode(data)), _nothing)
-            return {"text": reading.text, "confidence": reading.confidence, "error": error}
+            header = files.inspect(data)
+            reading = tf.cond(
+                header.error == "", lambda: self._read_crop(images.decode(data, header)), _nothing
+            )
+            return {"text": reading.text, "confidence": reading.confidence, "error": header.error}
 
         types = {"text": tf.string, "confidence": tf.float32, "error": tf.string}
         return tf.map_fn(one, image, parallel_iterations=1, fn_output_signature=types)
 
     def logits(self, image: tf.Tensor) -> Tensors:
-        """The `logits` of each file as it stands, padded with zeros; its `frames` and `error`."""
+        """Return each file's `logits`, padded with zeros, its number of `frames` and `error`."""
         classes = self._alphabet.classes
 
         def one(data: tf.Tensor) -> Tensors:
-            error = images.refusal(data)
+            header = files.inspect(data)
             logits = tf.cond(
-                error == "",
-                lambda: self._logits(images.decode(data)),
+                header.error == "",
+                lambda: self._logits(images.decode(data, header)),
                 lambda: tf.zeros((0, classes)),
             )
-            return {"logits": logits, "frames": tf.shape(logits)[0], "error": error}
+            return {"logits": logits, "frames": tf.shape(logits)[0], "error": header.error}
 
         ragged = tf.RaggedTensorSpec((None, classes), tf.float32, ragged_rank=0)
         types = {"logits": ragged, "frames": tf.int32, "error": tf.string}
@@ -87,7 +89,7 @@ def _best(
     read: Callable[[tf.Tensor], Reading],
     rank: Callable[[Reading], tf.Tensor],
 ) -> Reading:
-    """The better of `read(False)` and `read(True)`, of which `ways` says which to try.
+    """Return the better of `read(False)` and `read(True)`. `ways` says which of them to try.
 
     It is a loop so that the graph holds the network once.
     """

@@ -33,10 +33,10 @@ def run(args: argparse.Namespace) -> int:
 
     options.import_keras()
     from kerasocr.data_gen.style.losses import PerceptualLoss
-    from kerasocr.training.progress import Budget
+    from kerasocr.training.callbacks import StopAtBudget
     from kerasocr.training.style import learn_style
 
-    names, budget = [path.name for path in maps], Budget(args.minutes, args.steps)
+    names, budget = [path.name for path in maps], StopAtBudget(args.minutes, args.steps)
     learn_style(PerceptualLoss(args.vgg19), crops, names, budget, args.seed).save(args.output)
     print(f"wrote {args.output}, from {len(crops)} crops", file=sys.stderr)
     return 0

@@ -1,29 +1,35 @@
 """The shapes of the networks, as a bundle records them."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any
 
-Architecture = Literal["residual", "char23", "dcrn", "dcrn-os", "dcrn-ofs"]
-
-POSITIONS = 23  # characters that "char23" can read
+POSITIONS = 23  # the number of characters that the "char23" network can read
 
 
 @dataclass(frozen=True)
 class RecogniserConfig:
-    """A recogniser and the input that it expects."""
+    """A recogniser network and the input that it expects.
 
-    alphabet: str
-    height: int  # pixels
-    stride: int  # pixels of width for each output frame; a power of two
-    widths: tuple[int, ...]  # channels of each stage
+    For a network of your own, only `alphabet`, `height`, `stride`, `columns` and `width` matter.
+
+    >>> RecogniserConfig("0123456789", height=32, stride=4).architecture
+    'residual'
+    """
+
+    alphabet: str  # class 0 is the CTC blank, and class i is alphabet[i - 1]
+    height: int  # of the input, in pixels
+    stride: int  # pixels of width per output frame
+    widths: tuple[int, ...] = ()  # channels of each stage
     depths: tuple[int, ...] = ()  # residual blocks of each stage
     sequence_width: int = 128  # of the layers after the stages: separable, recurrent or dense
     sequence_depth: int = 3
     sequence_kernel: int = 1  # frames
     embedding: int = 128  # channels before the classifier
     columns: bool = False  # whether it also reads vertical lines, turned to the left
-    architecture: Architecture = "residual"
-    width: int | None = None  # pixels; if set, every crop is stretched to it
+    architecture: str = "residual"  # a name in `models.registry.ARCHITECTURES`
+    width: int | None = None  # pixels; if it is set, every crop is stretched to this width
+    # The "custom" architecture keeps the Keras configuration of its layers here.
+    layers: dict[str, Any] | None = field(default=None, repr=False, hash=False)
 
 
 @dataclass(frozen=True)

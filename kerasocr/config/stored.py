@@ -7,7 +7,7 @@ Settings = TypeVar("Settings")
 
 
 def restore_settings(defaults: Settings, stored: dict[str, Any]) -> Settings:
-    """A dataclass of numbers, tuples of numbers and such dataclasses, with the stored values.
+    """Return `defaults` with the stored values. Its fields are numbers, tuples or dataclasses.
 
     What an earlier format did not store keeps its default. A wrong value raises ValueError.
     """

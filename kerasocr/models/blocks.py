@@ -1,4 +1,7 @@
-"""Building blocks that fold into plain int8 convolutions."""
+"""Building blocks that fold into plain int8 convolutions.
+
+Bundles store weights under the names of their layers, so a name must never change.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +14,7 @@ from kerasocr.models.devices import accelerator
 Tensor = Any  # a symbolic Keras tensor, or the backend's own
 Hook = Callable[[Tensor], Tensor]
 
-_PLAIN_WIDTH = 48  # channels, up to which a plain convolution is as fast as a separable one
+_PLAIN_WIDTH = 48  # up to this many channels, a plain convolution is as fast as a separable one
 
 
 def unchanged(x: Tensor) -> Tensor:
@@ -20,22 +23,24 @@ def unchanged(x: Tensor) -> Tensor:
 
 def conv_norm(
     x: Tensor,
+    name: str,
     width: int,
     kernel: int | tuple[int, int] = 3,
     strides: int | tuple[int, int] = 1,
     padding: str = "same",
     gain: float = 1.0,
 ) -> Tensor:
-    x = layers.Conv2D(width, kernel, strides, padding, use_bias=False)(x)
+    """Apply a convolution to `width` channels, and a batch norm whose scale starts at `gain`."""
+    x = layers.Conv2D(width, kernel, strides, padding, use_bias=False, name=f"{name}_conv")(x)
     scale = keras.initializers.Constant(gain)
-    return layers.BatchNormalization(momentum=0.95, gamma_initializer=scale)(x)
+    return layers.BatchNormalization(momentum=0.95, gamma_initializer=scale, name=f"{name}_norm")(x)
 
 
-@keras.saving.register_keras_serializable("kerasocr")
-class SpatialFilter(layers.DepthwiseConv2D):
-    """A depthwise convolution that XLA trains as a sum of shifted multiplies.
+@keras.saving.register_keras_serializable("kerasocr", "SpatialFilter")  # as .keras files name it
+class ShiftedDepthwiseConv2D(layers.DepthwiseConv2D):
+    """A depthwise convolution that XLA trains as a sum of shifted multiplications.
 
-    On a GPU, XLA computes a depthwise kernel's gradient with one launch a channel.
+    On a GPU, XLA would otherwise launch one kernel per channel to compute the gradient.
     """
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
@@ -54,25 +59,30 @@ def _xla_trains() -> bool:
     return keras.backend.backend() == "jax" or accelerator() is not None
 
 
-def separable_block(x: Tensor, kernel: tuple[int, int] = (3, 3)) -> Tensor:
-    """Mix each place with its neighbours, and then its channels at twice their number."""
+def separable_block(x: Tensor, name: str, kernel: tuple[int, int] = (3, 3)) -> Tensor:
+    """Add a branch with a depthwise convolution and a pointwise expansion to twice the channels."""
     width = x.shape[-1]
-    branch = SpatialFilter(kernel, padding="same", use_bias=False)(x)
-    branch = ops.relu(conv_norm(branch, 2 * width, 1))
-    return x + conv_norm(branch, width, 1, gain=0.3)
+    spatial = ShiftedDepthwiseConv2D(kernel, padding="same", use_bias=False, name=f"{name}_spatial")
+    branch = ops.relu(conv_norm(spatial(x), f"{name}_expand", 2 * width, 1))
+    return x + conv_norm(branch, f"{name}_project", width, 1, gain=0.3)
 
 
-def residual_block(x: Tensor) -> Tensor:
+def residual_block(x: Tensor, name: str) -> Tensor:
     if x.shape[-1] > _PLAIN_WIDTH:
-        return separable_block(x)
-    return ops.relu(x + conv_norm(x, x.shape[-1], gain=0.5))
+        return separable_block(x, name)
+    return ops.relu(x + conv_norm(x, name, x.shape[-1], gain=0.5))
 
 
 def stage(
-    x: Tensor, width: int, depth: int, strides: int | tuple[int, int], after: Hook = unchanged
+    x: Tensor,
+    name: str,
+    width: int,
+    depth: int,
+    strides: int | tuple[int, int],
+    after: Hook = unchanged,
 ) -> Tensor:
-    """A strided convolution, then `depth` residual blocks. `after` follows each."""
-    x = after(ops.relu(conv_norm(x, width, strides=strides)))
-    for _ in range(depth):
-        x = after(residual_block(x))
+    """Apply a strided convolution and `depth` residual blocks, with `after` following each."""
+    x = after(ops.relu(conv_norm(x, name, width, strides=strides)))
+    for i in range(depth):
+        x = after(residual_block(x, f"{name}_block{i}"))
     return x

@@ -1,4 +1,4 @@
-"""What the Keras backend computes on."""
+"""The devices on which the Keras backend computes."""
 
 from functools import cache
 
@@ -9,7 +9,7 @@ _BFLOAT16_CAPABILITY = 8  # NVIDIA's compute capability from Ampere (A100, RTX 3
 
 @cache
 def accelerator() -> str | None:
-    """The name of the GPU, or None on a CPU."""
+    """Return the name of the GPU, or None on a CPU."""
     if keras.backend.backend() == "jax":
         import jax
 
@@ -21,14 +21,14 @@ def accelerator() -> str | None:
 
 
 def default_precision() -> str:
-    """Mixed bfloat16 if every GPU computes in it, and otherwise float32."""
+    """Return mixed bfloat16 if every GPU computes in it, and otherwise float32."""
     capabilities = _compute_capabilities()
     native = capabilities and min(capabilities) >= _BFLOAT16_CAPABILITY
     return "mixed_bfloat16" if native else "float32"
 
 
 def _compute_capabilities() -> list[int]:
-    """The major CUDA compute capability of each device; 0 for one that has none."""
+    """Return the major CUDA compute capability of each device, or 0 for one that has none."""
     if keras.backend.backend() == "jax":
         import jax
 

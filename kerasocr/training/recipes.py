@@ -13,8 +13,8 @@ from kerasocr.decoding import DecoderSettings
 
 
 @dataclass(frozen=True)
-class Family:
-    """The networks and decoder that recipes train. `preset` gives what they do not."""
+class ModelSpec:
+    """The networks and the decoder of a model. What a run does not train comes from `preset`."""
 
     preset: str
     unit: Literal["word", "line"]
@@ -23,9 +23,10 @@ class Family:
     detector: DetectorConfig = field(
         default=DetectorConfig(widths=(8, 24, 64, 96, 128), depths=(0, 1, 2, 2, 3))
     )
+    narrow_sequence: bool = True  # whether `--width` also applies to `sequence_width`
 
 
-MAPS = Family(
+MAPS = ModelSpec(
     "maps",
     "word",
     RecogniserConfig(
@@ -41,7 +42,7 @@ MAPS = Family(
     ),
     DecoderSettings(beam_width=8, beam_margin=8, candidate_margin=7, certainty=0.98),
 )
-HANDWRITING = Family(
+HANDWRITING = ModelSpec(
     "handwriting",
     "line",
     RecogniserConfig(
@@ -60,7 +61,7 @@ HANDWRITING = Family(
 )
 
 # The papers' networks, at full size.
-CHAR23 = Family(
+CHAR23 = ModelSpec(
     "maps",
     "word",
     RecogniserConfig(
@@ -81,6 +82,7 @@ DCRN = replace(
         japanese.COMMON, height=64, stride=16, widths=(32, 64, 128, 256), architecture="dcrn"
     ),
     decoder=DecoderSettings(lm_weight=0.8, length_bonus=3.2, end_weight=0),
+    narrow_sequence=False,  # the BLSTM keeps its 128 units
 )
 _WINDOWED = replace(DCRN.recogniser, height=96, stride=32, widths=(32, 32, 64, 64), embedding=400)
 DCRN_OS = replace(DCRN, recogniser=replace(_WINDOWED, architecture="dcrn-os"))
@@ -89,7 +91,9 @@ DCRN_OFS = replace(DCRN, recogniser=replace(_WINDOWED, architecture="dcrn-ofs"))
 
 @dataclass(frozen=True)
 class Recipe:
-    family: Family
+    """One network of a model, with the batch size and the learning rate that suit it."""
+
+    family: ModelSpec
     part: Part
     width: int  # pixels of a row of crops, or of a side of a scene
     gpu_batch: int  # rows or scenes; a CPU takes an eighth
@@ -100,14 +104,14 @@ class Recipe:
     max_length: int = 12  # characters in a generated line
 
     def narrowed(self, factor: float) -> "Recipe":
-        """With `factor` times the channels in the recogniser's convolutions and dense layers."""
+        """Multiply the channels of the recogniser's convolutions and dense layers by `factor`."""
 
         def scale(channels: int) -> int:
             return 8 * math.ceil(channels * factor / 8)
 
         config = self.family.recogniser
         config = replace(config, widths=tuple(map(scale, config.widths)))
-        if not config.architecture.startswith("dcrn"):  # the BLSTM keeps its 128 units
+        if self.family.narrow_sequence:
             config = replace(config, sequence_width=scale(config.sequence_width))
         return replace(self, family=replace(self.family, recogniser=config))
 
@@ -124,3 +128,4 @@ RECIPES = {
     "dcrn-os": Recipe(DCRN_OS, "recogniser", width=672, gpu_batch=128, max_length=8),
     "dcrn-ofs": Recipe(DCRN_OFS, "recogniser", width=672, gpu_batch=128, max_length=8),
 }
+DETECTORS = {"word": RECIPES["map-detector"], "line": RECIPES["page-detector"]}

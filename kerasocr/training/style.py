@@ -1,4 +1,4 @@
-"""Learning the style of maps: a painter is trained against VGG19's losses."""
+"""Learning the style of maps, by training a style network against the perceptual loss."""
 
 import tempfile
 from collections.abc import Sequence
@@ -15,8 +15,8 @@ from kerasocr.data_gen.style.layers import Layers
 from kerasocr.data_gen.style.losses import PerceptualLoss, Tensor
 from kerasocr.data_gen.style.optimisation import role_weights
 from kerasocr.data_gen.style.painter import CODE, Style, build_style_network
-from kerasocr.training.fitting import Feed, Lesson, fit
-from kerasocr.training.progress import Budget, Checkpoint
+from kerasocr.training.callbacks import StopAtBudget
+from kerasocr.training.fit import LoaderOptions, Phase, default_optimizer, fit
 from kerasocr.training.recipes import MAPS
 
 _PAIRS, _WIDTH = 4, 64  # of a batch; small steps teach a small network fastest
@@ -25,7 +25,7 @@ _RATE = 6e-3
 
 @dataclass(frozen=True)
 class WordLayers:
-    """Rows of words, `width` pixels long, over their backgrounds."""
+    """Draws rows of words, `width` pixels long, over their backgrounds."""
 
     words: MapWords
     count: int
@@ -40,10 +40,10 @@ def learn_style(
     perceptual_loss: PerceptualLoss,
     crops: np.ndarray,
     sources: Sequence[str],
-    budget: Budget,
+    budget: StopAtBudget,
     seed: int = 0,
 ) -> Style:
-    """`crops` are style images, as `sources.style_crops` gives them."""
+    """Train a style network on `crops`, the style images from `sources.style_crops`."""
     keras.utils.set_random_seed(seed)
     chunks = (
         perceptual_loss.describe(chunk)[1] for chunk in np.array_split(crops, -(-len(crops) // 16))
@@ -59,11 +59,9 @@ def learn_style(
         return (*given, *wanted), np.zeros((2 * _PAIRS, 1), np.float32)
 
     with tempfile.TemporaryDirectory() as folder:
-        checkpoint = Checkpoint(Path(folder, "style.npz"), "")
-        lesson = Lesson(
-            _StyleTrainer(perceptual_loss, style), _log_loss, batches, _PAIRS, budget, checkpoint
-        )
-        fit(lesson, Feed(seed, workers=0), _RATE)
+        trainer = _StyleTrainer(perceptual_loss, style)
+        phase = Phase(trainer, _log_loss, batches, _PAIRS, budget, Path(folder, "style.npz"))
+        fit(phase, LoaderOptions(seed, workers=0), default_optimizer(_RATE), _RATE)
     return style
 
 
@@ -71,15 +69,15 @@ class _StyleTrainer(keras.Model):
     """Paints a batch, and gives each image's loss."""
 
     def __init__(self, perceptual_loss: PerceptualLoss, style: Style) -> None:
-        super().__init__(name="pupil")
-        self.painter, self._critic, self._style = style.painter, perceptual_loss, style
+        super().__init__(name="style_trainer")
+        self.painter, self._perceptual, self._style = style.painter, perceptual_loss, style
         self.built = True
 
     def call(self, inputs: Sequence[Tensor]) -> Tensor:
         layers, grams = Layers(*inputs[:3]), list(inputs[3:])
-        content = self._critic.describe(layers.images)[0]
+        content = self._perceptual.describe(layers.images)[0]
         painted = self._style.paint_layers(layers)
-        return self._critic.loss(painted, content, grams, role_weights(_PAIRS))[:, None]
+        return self._perceptual.loss(painted, content, grams, role_weights(_PAIRS))[:, None]
 
 
 def _log_loss(_: Tensor, losses: Tensor) -> Tensor:
@@ -88,7 +86,7 @@ def _log_loss(_: Tensor, losses: Tensor) -> Tensor:
 
 
 def _codes(grams: list[np.ndarray]) -> np.ndarray:
-    """The leading principal components of each crop's feature strengths."""
+    """Return the leading principal components of each crop's feature strengths."""
     strengths = np.sqrt(np.hstack([np.diagonal(gram, axis1=1, axis2=2) for gram in grams]))
     vectors, values, _ = np.linalg.svd(strengths - strengths.mean(0), full_matrices=False)
     codes = vectors[:, :CODE] * np.sqrt(len(vectors) * values[:CODE] / values[0])

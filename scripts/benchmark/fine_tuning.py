@@ -1,6 +1,6 @@
 """Fine-tune a preset on part of a real set, and count the errors on the rest before and after.
 
-Usage: benchmark_fine_tuning.py maps|handwriting DATA WORK [OPTIONS OF TRAIN...]
+Usage: fine_tuning.py maps|handwriting DATA WORK [OPTIONS OF TRAIN...]
 """
 
 import subprocess

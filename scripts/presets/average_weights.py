@@ -1,27 +1,41 @@
-"""Mix a recogniser's weights with those of an earlier run that it started from.
+"""Mix the weights of a bundle's recogniser or detector with those of an earlier run.
 
-Two runs on different settings of a generator err differently, and their mean errs less than either.
-Convert the result with `kerasocr train RECIPE --from OUTPUT --minutes 0`.
-
-Usage: average_weights.py BUNDLE EARLIER_BUNDLE EARLIER_SHARE OUTPUT
+Two runs from the same start make different errors, and their mean often makes fewer than either.
+The rest of the bundle is copied. Convert the mixed network afterwards with
+`kerasocr train RECIPE --from OUTPUT --minutes 0 -o FINAL`.
 """
 
+import argparse
 import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
-import numpy as np
-
-from kerasocr.bundle import Bundle, Run, weights_name
-from kerasocr.training.card import source_commit
+from kerasocr import models
+from kerasocr.bundle import NGRAM, Bundle, Part, Run, weights_name
+from kerasocr.models.weights import get_weights, interpolate, set_weights
+from kerasocr.training.model_card import source_commit, write_card
+from kerasocr.training.packaging import copy_files, other_network_files
+from kerasocr.utils.files import atomic_output, require_new
 
 if __name__ == "__main__":
-    later, earlier = map(Bundle.open, sys.argv[1:3])
-    share, output, name = float(sys.argv[3]), Path(sys.argv[4]), weights_name("recogniser")
-    with np.load(later.file(name)) as ours, np.load(earlier.file(name)) as theirs:
-        mixed = [(1 - share) * ours[key] + share * theirs[key] for key in ours]
-    output.mkdir()
-    np.savez_compressed(output / name, *mixed)
-    run = Run("recogniser", shlex.join(sys.argv), 0, 0, 0, "CPU", source_commit())
-    replace(later, path=output, detector=None, runs=(*later.runs, run)).save()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bundle", type=Bundle.open)
+    parser.add_argument("earlier", type=Bundle.open)
+    parser.add_argument("share", type=float, help="of the earlier weights, from 0 to 1")
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--part", choices=get_args(Part), default="recogniser")
+    args = parser.parse_args()
+    require_new(args.output)
+    bundle, part = args.bundle, args.part
+    if getattr(bundle, part) != getattr(args.earlier, part):
+        parser.error(f"the two {part}s differ in their architecture or alphabet")
+
+    model, earlier = (models.load(source, part) for source in (bundle, args.earlier))
+    set_weights(model, interpolate(get_weights(model), get_weights(earlier), args.share))
+    run = Run(part, shlex.join(sys.argv), 0, 0, 0, "CPU", source_commit())
+    with atomic_output(args.output) as folder:
+        copy_files(bundle, folder, [NGRAM, *other_network_files(part)])
+        models.save_weights(model, folder / weights_name(part))
+        write_card(replace(bundle, path=folder, runs=(*bundle.runs, run)).save(), args.output.name)

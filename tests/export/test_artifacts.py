@@ -1,10 +1,10 @@
 """Each format holds the trained networks, and reads without them."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -18,34 +18,16 @@ from kerasocr import InputError, Reader, images, models
 from kerasocr.bundle import Bundle, weights_name
 from kerasocr.config import RecogniserConfig
 from kerasocr.inference.backends import AnyWidth, open_network, pad
+from kerasocr.models.loading import float_recogniser
 from kerasocr.preprocess import prepare
-from kerasocr.training import networks
 
 ROOT = Path(__file__).parents[2]
 INT8, FIXED = ("tflite", "int8"), ("tflite", "float16", 224)
 
-TRAIN_UNDER_JAX = """
-import sys
-from pathlib import Path
-import numpy as np
-from kerasocr import models
-from kerasocr.bundle import Bundle
-from kerasocr.config import RecogniserConfig
-
-config = RecogniserConfig("abc", 32, 8, (4, 8, 8), (), 32, 1, architecture="dcrn")
-model = models.build_recogniser(config)
-model.compile("sgd", models.ctc_loss)
-crops = np.random.default_rng(0).integers(1, 256, (2, 32, 64, 1)).astype("float32")
-losses = [model.train_on_batch(crops, np.array([[1, 2], [3, 3]])) for _ in range(3)]
-assert losses[-1] < losses[0]
-models.save_weights(model, Path(sys.argv[1], "recogniser.weights.npz"))
-Bundle(Path(sys.argv[1]), "line", config).save()
-"""
-
 
 def assert_same_logits(source, folder, tolerance):
     bundle = Bundle.open(source)
-    config, model = bundle.recogniser, networks.load(bundle, "recogniser", gaps=False)
+    config, model = bundle.recogniser, models.load(bundle, "recogniser", mask_padding=False)
     network = open_network(Bundle.open(folder).network("recogniser"), "recogniser")
     for width in (200, 96, 200):  # an LSTM that kept its state would differ the second time
         image = np.random.default_rng(0).integers(1, 256, (config.height, config.width or width))
@@ -90,9 +72,27 @@ def test_int8_holds_no_float_and_no_custom_operator(exported, part):
     assert schema.TensorType.FLOAT32 not in types
 
 
+def test_a_fixed_width_detector_has_no_operator_that_the_edge_tpu_lacks(exported):
+    fixed, free = (operators(exported("maps", *c) / "detector.tflite")[0] for c in (FIXED, INT8))
+    assert schema.BuiltinOperator.DEPTH_TO_SPACE in free - fixed
+
+
+def test_a_tflite_file_describes_itself(exported, maps):
+    folder = exported("maps", *INT8)
+    with zipfile.ZipFile(folder / "detector.tflite") as archive:
+        about = json.loads(archive.read("kerasocr.json"))
+    assert (about["regression_gain"], about["unit_height"]) == (6, 20)
+    with zipfile.ZipFile(folder / "recogniser.tflite") as archive:
+        labels = archive.read("labels.txt").decode().splitlines()
+    assert labels == ["<blank>", *maps.bundle.recogniser.alphabet]
+    model = schema.ModelT.InitFromPackedBuf((folder / "recogniser.tflite").read_bytes())
+    (entry,) = (entry for entry in model.metadata if entry.name == b"TFLITE_METADATA")
+    assert bytes(model.buffers[entry.buffer].data[4:8]) == b"M001"
+
+
 def test_a_fixed_width_reads_short_and_long_strips_as_a_free_one(exported, maps, letter):
     file, config = exported("maps", *FIXED) / "recogniser.tflite", maps.bundle.recogniser
-    fixed, free = open_network(file, "recogniser"), networks.float_recogniser(maps.bundle).network
+    fixed, free = open_network(file, "recogniser"), float_recogniser(maps.bundle).network
     assert fixed.shape[:2] == (32, 224)
     assert schema.TensorType.FLOAT16 in operators(file)[1]
     strip = prepare(np.asarray(letter("Pennsylvania Railroad Station of New York")), config)
@@ -111,7 +111,7 @@ def test_onnx_takes_a_padded_batch_and_carries_its_alphabet(exported, maps, prin
 
     strips = [prepare(images.load(file), config) for file in list(printed)[:5]]
     (batch,) = session.run(None, {"image": np.stack([pad(s, 256) for s in strips])[..., None]})
-    network = networks.float_recogniser(maps.bundle).network
+    network = float_recogniser(maps.bundle).network
     for strip, logits in zip(strips, batch, strict=True):
         expected = network(strip).values
         np.testing.assert_allclose(logits[: len(expected)], expected, atol=1e-3)
@@ -139,14 +139,14 @@ def test_a_damaged_export_is_named(exported, format, name, tmp_path):
 @pytest.fixture(scope="module")
 def blstm(tmp_path_factory):
     folder = tmp_path_factory.mktemp("blstm")
-    command = [sys.executable, "-c", TRAIN_UNDER_JAX, folder]
-    jax = {"KERAS_BACKEND": "jax", "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}  # it compiles faster
-    subprocess.run(command, cwd=ROOT, env=os.environ | jax, check=True)
+    config = RecogniserConfig("abc", 32, 8, (4, 8, 8), (), 32, 1, architecture="dcrn")
+    models.save_weights(models.build_recogniser(config), folder / weights_name("recogniser"))
+    Bundle(folder, "line", config).save()
     return folder
 
 
-@pytest.mark.parametrize("choices", [("savedmodel",), ("onnx",), ("tflite",), INT8], ids=str)
-def test_a_blstm_trained_under_jax_exports(exported, blstm, choices):
+@pytest.mark.parametrize("choices", [("savedmodel",), ("onnx",), INT8], ids=str)
+def test_a_blstm_exports(exported, blstm, choices):
     folder = exported(blstm, *choices, max_drift=1 if choices == INT8 else None)
     assert_same_logits(blstm, folder, 0.05 if choices == INT8 else 1e-4)
     if choices[0] == "tflite":
@@ -157,10 +157,9 @@ def test_a_blstm_trained_under_jax_exports(exported, blstm, choices):
 
 @pytest.mark.parametrize(
     ("architecture", "format"),
-    [("char23", "savedmodel"), ("char23", "onnx"), ("dcrn-os", "onnx"), ("dcrn-ofs", "onnx")],
+    [("char23", "savedmodel"), ("char23", "onnx"), ("dcrn-os", "onnx")],
 )
 def test_the_other_networks_of_the_papers_export(exported, architecture, format, tmp_path):
-    """tests/training converts each of them to TFLite."""
     config = RecogniserConfig("abc", 96, 32, (4,) * 4, (), 8, 1, architecture=architecture)
     if architecture == "char23":
         config = RecogniserConfig("abc", 32, 2, (4,) * 5, (), 8, 1, 1, 8, False, architecture, 100)

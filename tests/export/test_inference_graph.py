@@ -62,6 +62,7 @@ NETWORKS = {
     "other size": lambda x: layers.UpSampling2D((1, 3), interpolation="bilinear")(x),
     "lstm": both_ways(lstm),
     "gru": both_ways(lambda: layers.GRU(3, return_sequences=True)),
+    "one way": lambda x: layers.SimpleRNN(3, return_sequences=True)(frames(x)),
     "summed": both_ways(lstm, merge_mode="sum"),
     "last frame": both_ways(lambda: lstm(return_sequences=False)),
     "no bias": both_ways(lambda: lstm(use_bias=False)),
@@ -90,8 +91,8 @@ def randomised(model):
 @pytest.mark.parametrize("name", NETWORKS)
 @pytest.mark.filterwarnings("ignore:.*with a mask attached")
 def test_it_computes_what_keras_does(name, image):
-    given = keras.Input(SHAPE)
-    model = randomised(keras.Model(given, NETWORKS[name](given)))
+    inputs = keras.Input(SHAPE)
+    model = randomised(keras.Model(inputs, NETWORKS[name](inputs)))
     wanted = model(image)
     np.testing.assert_allclose(portable_function(model)(image)["output"], wanted, atol=1e-4)
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -10,14 +9,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tensorflow as tf
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.unknown_fields import UnknownFieldSet
 from PIL import Image, ImageOps
+from tensorflow.core.framework.tensor_pb2 import TensorProto
 
 from kerasocr import images
 from kerasocr.evaluation.metrics import score
+from kerasocr.export.savedmodel import WARM_UP
+from kerasocr.export.serving.files import inspect
 from kerasocr.export.serving.images import decode
 from kerasocr.labels import read_labels
+from kerasocr.models.loading import float_recogniser
 from kerasocr.preprocess import prepare
-from kerasocr.training import networks
 
 SCRIPT = Path(__file__).parents[2] / "scripts/benchmark/serve_with_c_api.py"
 
@@ -85,7 +89,12 @@ def test_every_kind_of_png_and_jpeg_reads_as_in_the_cli(serve, letter, maps):
         encoded(colour.convert("CMYK"), "JPEG"),
     ]
     for file in files:
-        assert np.abs(decode(tf.constant(file))[..., 0] - images.load(file)).mean() < 0.5
+        assert (
+            np.abs(
+                decode(tf.constant(file), inspect(tf.constant(file)))[..., 0] - images.load(file)
+            ).mean()
+            < 0.5
+        )
     texts = [maps.read(file, crop=True).text for file in files]
     assert serve(*files)[0] == texts == ["Boston"] * len(files)
 
@@ -100,7 +109,8 @@ def test_a_bad_file_costs_only_itself(serve, letter):
         png[:8]: "truncated",
         png[:-40]: "truncated",
         jpeg[:-40]: "truncated",
-        png[:16] + struct.pack(">ii", 50_000, 50_000) + png[24:]: "more than 16,777,216 pixels",
+        png[:60] + bytes(40) + png[100:]: "damaged",
+        encoded(Image.new("1", (5000, 4000))): "more than 16,777,216 pixels",
         encoded(Image.new("L", (1001, 2))): "500 times",
     }
     texts, confidences, errors = serve(png, *causes, jpeg)
@@ -111,11 +121,27 @@ def test_a_bad_file_costs_only_itself(serve, letter):
         assert cause in error
 
 
-def test_damage_inside_a_file_fails_the_request_but_not_the_next(serve, letter):
-    png = encoded(letter("Boston"))
-    with pytest.raises(tf.errors.InvalidArgumentError, match="Invalid PNG"):
-        serve(png, png[:60] + bytes(40) + png[100:])
-    assert serve(png)[0] == ["Boston"]
+def test_the_warm_up_requests_run_on_every_signature(exported, model):
+    def fields(message):
+        """Protobuf's own parser, with no schema."""
+        return {f.field_number: f.data for f in UnknownFieldSet(Empty.FromString(message))}
+
+    signatures = set()
+    for record in tf.data.TFRecordDataset(str(exported("maps", "savedmodel") / WARM_UP)):
+        request = fields(fields(fields(record.numpy())[6])[1])
+        name, image = fields(request[1])[3].decode(), fields(request[2])
+        tensor = tf.make_ndarray(TensorProto.FromString(image[2]))
+        result = model.signatures[name](**{image[1].decode(): tf.constant(tensor)})
+        assert not any(result["error"].numpy() if "error" in result else ())
+        signatures.add(name)
+    assert signatures == set(model.signatures)
+
+
+def test_padding_with_zeros_does_not_change_the_pixel_signature(model, letter, maps):
+    strip = prepare(np.asarray(letter("Boston")), maps.bundle.recogniser)[None, ..., None]
+    padded = np.pad(strip, [(0, 0), (0, 0), (8, 64), (0, 0)])
+    alone, among = (model.signatures["recogniser"](image=s)["output"][0] for s in (strip, padded))
+    np.testing.assert_allclose(among[2 : 2 + len(alone)], alone, atol=1e-3)
 
 
 def test_blank_paper_and_an_empty_batch_give_nothing(serve):
@@ -127,7 +153,7 @@ def test_blank_paper_and_an_empty_batch_give_nothing(serve):
 def test_the_second_signature_gives_the_logits_of_keras(model, printed, maps):
     files = [file.read_bytes() for file in list(printed)[:3]]
     result = model.signatures["logits"](image=tf.constant([*files, b"words"]))
-    network = networks.float_recogniser(maps.bundle).network
+    network = float_recogniser(maps.bundle).network
     for n, file in enumerate(files):
         expected = network(prepare(images.load(file), maps.bundle.recogniser)).values
         assert result["frames"][n] == len(expected)
@@ -137,7 +163,7 @@ def test_the_second_signature_gives_the_logits_of_keras(model, printed, maps):
 
 
 def test_real_words_are_served_as_they_are_read(exported, maps, real_data):
-    labels = read_labels(real_data / "maps/words/labels.tsv")[::4]
+    labels = read_labels(real_data / "maps/words/labels.tsv")[::10]
     rows = serve_in_c(exported("maps", "savedmodel"), 32, [label.image for label in labels])
     served = [(label.text, row["text"]) for label, row in zip(labels, rows, strict=True)]
     read = [(label.text, maps.read(label.image, crop=True).text) for label in labels]

@@ -5,7 +5,7 @@ import keras
 import numpy as np
 import pytest
 
-from kerasocr import models
+from kerasocr import InputError, models
 from kerasocr.data_gen.batches import CropBatches
 from kerasocr.data_gen.pipeline import dataset
 from kerasocr.models import blocks, devices
@@ -30,20 +30,35 @@ def test_ctc_loss_agrees_with_keras():
 
 def test_shifted_multiplies_are_a_depthwise_convolution(monkeypatch):
     monkeypatch.setattr(blocks, "_xla_trains", lambda: True)
-    layer = blocks.SpatialFilter((3, 5), padding="same", use_bias=False)
+    layer = blocks.ShiftedDepthwiseConv2D((3, 5), padding="same", use_bias=False)
     x = np.random.default_rng(0).normal(size=(2, 4, 9, 6)).astype(np.float32)
     assert np.allclose(layer(x, training=True), layer(x, training=False), atol=1e-5)
 
 
 def test_a_packed_crop_gives_what_it_gives_alone():
     rng = np.random.default_rng(0)
-    packed, alone = models.build_recogniser(SMALL), models.build_recogniser(SMALL, gaps=False)
+    packed, alone = (
+        models.build_recogniser(SMALL),
+        models.build_recogniser(SMALL, mask_padding=False),
+    )
     weights = [w + rng.uniform(0, 0.1, w.shape) * (w.ndim == 1) for w in packed.get_weights()]
     for model in (packed, alone):
         model.set_weights(weights)
     row = rng.integers(1, 256, (1, 32, 160, 1)).astype(np.float32)
     row[:, :, 40:56] = row[:, :, 104:120] = 0
     assert np.allclose(packed(row)[:, 14:26], alone(row[:, :, 56:104]), atol=1e-4)
+
+
+def test_weights_go_by_name_and_not_by_order(tmp_path):
+    def model(*names):
+        body = (keras.layers.Dense(2, name=name) for name in names)
+        return keras.Sequential([keras.Input((2,)), *body])
+
+    models.save_weights(saved := model("a", "b"), tmp_path / "own.npz")
+    models.load_weights(swapped := model("b", "a"), tmp_path / "own.npz")
+    np.testing.assert_allclose(swapped.layers[1].kernel, saved.layers[0].kernel, atol=1e-3)
+    with pytest.raises(InputError, match="not the weights of this network"):
+        models.load_weights(model("a", "c"), tmp_path / "own.npz")
 
 
 def test_muon_steps_a_kernel_along_its_gradients_polar_factor():

@@ -10,16 +10,16 @@ from kerasocr.data_gen.augment import RealCrops
 from kerasocr.data_gen.maps.words import MapWords
 from kerasocr.data_gen.samples import Crop
 from kerasocr.labels import Example
-from kerasocr.training import adaptation, networks, trainer
+from kerasocr.models.weights import get_weights, set_weights
+from kerasocr.training import fine_tuning, networks
 from kerasocr.training.recipes import HANDWRITING, MAPS
 
 NAMES = "Lake River Creek Mount Island Valley Harbour Bridge Ferry Church".split()
 
 
 @pytest.fixture
-def labels(letter, tmp_path, monkeypatch):
+def labels(letter, tmp_path):
     """Write a label file, with each name printed in two sizes."""
-    monkeypatch.setitem(trainer._QUANTISATION_SAMPLES, "recogniser", 60)
 
     def labels(label_of=str, names=NAMES):
         rows = ["image,text"]
@@ -42,9 +42,9 @@ def fine_tune(cli, labels, output, *more):
 
 def test_it_learns_a_new_character_and_keeps_the_rest(cli, labels, letter, tmp_path):
     own = labels(names=[f"{name}#" for name in NAMES])
-    report = fine_tune(cli, own, tmp_path / "new", "--steps", 100)
-    assert "on 4 held-out words" in report
-    assert "worse" not in report
+    report = fine_tune(cli, own, tmp_path / "new", "--steps", 60, "--learning-rate", 6e-4)
+    assert "on 7 held-out words" in report
+    assert "is kept" not in report
     bundle, reader = Bundle.open(tmp_path / "new"), Reader(tmp_path / "new")
     assert bundle.recogniser.alphabet == MAPS.recogniser.alphabet + "#"
     assert bundle.ngram().score("Creek#") > Bundle.open("maps").ngram().score("Creek#")
@@ -55,11 +55,11 @@ def test_it_learns_a_new_character_and_keeps_the_rest(cli, labels, letter, tmp_p
 
 
 def test_a_worse_model_is_not_kept(cli, labels, tmp_path):
-    report = fine_tune(cli, labels(), tmp_path / "new", "--steps", 10, "--learning-rate", 0.5)
+    report = fine_tune(cli, labels(), tmp_path / "new", "--steps", 3, "--learning-rate", 0.5)
     assert "training made it worse" in report
     assert Bundle.open(tmp_path / "new").checksums == Bundle.open("maps").checksums
-    (trained,) = (tmp_path / "new.run").glob("worse-*")
-    assert Bundle.open(trained).runs[-1].samples == 40
+    (trained,) = (tmp_path / "new.run").glob("rejected-*")
+    assert Bundle.open(trained).runs[-1].samples == 12
 
 
 def test_faults_are_listed_before_training(cli, labels, tmp_path):
@@ -76,8 +76,8 @@ def test_faults_are_listed_before_training(cli, labels, tmp_path):
 def test_a_grown_classifier_keeps_its_rows():
     old = Bundle.open("maps")
     config = replace(old.recogniser, alphabet=old.recogniser.alphabet + "жя")
-    before, after = networks.load(old, "recogniser"), models.build_recogniser(config)
-    after.set_weights(networks.grown(before.get_weights(), [5, None]))
+    before, after = models.load(old), models.build_recogniser(config)
+    set_weights(after, networks.extend_classifier(get_weights(before), after, [5, None]))
     image = np.random.default_rng(0).integers(1, 256, (1, 32, 64, 1))
     wanted, got = before.predict_on_batch(image), after.predict_on_batch(image)
     assert np.allclose(got[..., :-2], wanted, atol=1e-4)
@@ -87,16 +87,33 @@ def test_a_grown_classifier_keeps_its_rows():
 
 def test_held_out_crops_are_not_trained_on():
     crops = [Crop(np.zeros((1, 1), np.uint8), str(i)) for i in range(50)]
-    data, held_out = ({crop.text for crop in part} for part in adaptation.hold_out(crops, seed=1))
-    assert (len(data), len(held_out), len(data | held_out)) == (40, 10, 50)
+    data, held_out = ({crop.text for crop in part} for part in fine_tuning.hold_out(crops, seed=1))
+    assert (len(data), len(held_out), len(data | held_out)) == (33, 17, 50)
     with pytest.raises(InputError, match="needs 5 labels"):
-        adaptation.hold_out(crops[:4], seed=1)
+        fine_tuning.hold_out(crops[:4], seed=1)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "whole", "counts"),
+    [
+        ([100] * 10, True, {200}),
+        ([615, 254], True, {254}),
+        ([20, 22, 18], True, {18, 20, 22}),
+        ([500, 2], False, {100}),
+    ],
+)
+def test_whole_sheets_are_held_out_where_that_leaves_enough(sizes, whole, counts):
+    sources = np.repeat(range(len(sizes)), sizes)
+    for seed in range(5):
+        held = fine_tuning.choose_held_out(sources.tolist(), seed)
+        assert held.sum() in counts
+        assert set(sources[held]).isdisjoint(sources[~held]) == whole
 
 
 def test_varied_columns_and_lines_still_read_as_their_labels(write, handwriting):
     text = "東京都の天気"
     examples = [Example(write(text, vertical), text, "") for vertical in (False, True)]
-    crops = adaptation.crops_of(examples, HANDWRITING.recogniser)
+    crops = fine_tuning.crops_of(examples, HANDWRITING.recogniser)
     assert [crop.vertical for crop in crops] == [False, True]
     varied = [RealCrops(crops[:1], 48)(np.random.default_rng(i)).image for i in range(10)]
     assert len({image.shape for image in varied}) > 5

@@ -10,7 +10,7 @@ from kerasocr.bundle import Bundle
 from kerasocr.data_gen.samples import Crop
 from kerasocr.decoding import NGram
 from kerasocr.lm import kneser_ney
-from kerasocr.training import adaptation
+from kerasocr.training import fine_tuning
 from kerasocr.training.job import Job
 from kerasocr.training.recipes import RECIPES
 from kerasocr.utils.redaction import redact_command, redact_text
@@ -27,7 +27,7 @@ GENERAL = kneser_ney.train(
 def adapted(labels, **options):
     data = [Crop(np.zeros((1, 1), np.uint8), label) for label in labels]
     job = Job(RECIPES["handwriting"], print, Path("unused"), data=data, **options)
-    return adaptation.adapted(GENERAL, job)
+    return fine_tuning.adapt_ngram(GENERAL, job)
 
 
 def contents(ngram, folder):

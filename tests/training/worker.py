@@ -13,7 +13,7 @@ import keras
 import numpy as np
 
 from kerasocr.data_gen.samples import Crop
-from kerasocr.training import progress, trainer
+from kerasocr.training import fit, packaging, trainer
 from kerasocr.training.job import Job
 from kerasocr.training.recipes import RECIPES
 
@@ -35,21 +35,23 @@ def generator(rng):
     return Crop(rng.integers(256, size=(32, 128), dtype=np.uint8), text)
 
 
-def step(self, batch, logs=None, usual=progress.Progress.on_train_batch_begin):
-    if fatal == [str(self._checkpoint.steps)]:
-        os.kill(os.getpid(), signal.SIGKILL)
-    usual(self, batch, logs)
+class Watch(keras.callbacks.Callback):
+    def on_train_batch_begin(self, batch, logs=None):
+        if fatal == [str(self.model.optimizer.iterations.numpy())]:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def on_train_end(self, logs=None):
+        np.savez(output.parent / f"{name}.npz", *(v.numpy() for v in self.model.trainable_weights))
 
 
-def record(self, logs=None):
-    np.savez(output.parent / f"{name}.npz", *(v.numpy() for v in self.model.trainable_weights))
+def write_config_only(bundle, *_):
+    return bundle.save()
 
 
-trainer._CALIBRATION_SAMPLES = trainer._QUANTISATION_SAMPLES["recogniser"] = 5
-progress.Progress.on_train_end = record
-progress.Progress.on_train_batch_begin, progress._CHECKPOINT_SECONDS = step, 0
+packaging.write_network, fit._CHECKPOINT_SECONDS, fit._STEPS_PER_EPOCH = write_config_only, 0, 10
 recipe = RECIPES["maps"]
 config = replace(recipe.family.recogniser, widths=(8, 16), depths=(0, 0), sequence_depth=0)
 recipe = replace(recipe, family=replace(recipe.family, recogniser=config), width=128)
-job = Job(recipe, generator, output, steps=80, base=False, batch=4, workers=0)
-trainer.train(job)
+job = Job(recipe, generator, output, steps=30, base=False, batch=4, workers=0)
+accumulate = int(devices) if keras.backend.backend() == "jax" else 1
+trainer.train(replace(job, styled_share=0, callbacks=[Watch()], accumulate=accumulate))

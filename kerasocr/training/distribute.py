@@ -1,8 +1,6 @@
 """Training on several devices and machines, through `tf.distribute` or `keras.distribution`."""
 
-import itertools
 import os
-from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cache
@@ -13,7 +11,7 @@ import keras
 
 @dataclass(frozen=True)
 class Cluster:
-    """This process's place. Every process runs the same command, and draws its own batches."""
+    """This process's place in a run. All run the same command, but draw their own batches."""
 
     rank: int = 0  # 0 writes the checkpoints and the bundle
     size: int = 1  # processes
@@ -22,28 +20,21 @@ class Cluster:
     distribution: Any = None  # Keras's, for JAX
 
     def scope(self) -> AbstractContextManager:
-        """Variables that are made inside it are copied to every device."""
+        """Variables that are made inside this context are copied to every device."""
         engine = self.strategy or self.distribution
         return engine.scope() if engine else nullcontext()
 
-    def distribute(self, batches: Iterator[tuple]) -> Any:
-        """What `model.fit` takes, from the batches of this process."""
+    def distribute(self, data: Any, batch_size: int) -> Any:
+        """Share each batch of this process's `tf.data.Dataset` among its devices."""
         if not self.strategy:
-            return batches
-        import tensorflow as tf
-
-        first = next(batches)
-        signature = tuple(tf.TensorSpec(part.shape, part.dtype) for part in first)
-        data = tf.data.Dataset.from_generator(
-            lambda: itertools.chain([first], batches), output_signature=signature
-        )
-        shares = data.rebatch(len(first[0]) // self.devices, drop_remainder=True)
+            return data
+        shares = data.rebatch(batch_size // self.devices, drop_remainder=True)
         return self.strategy.distribute_datasets_from_function(lambda _: shares)
 
 
 @cache
 def join() -> Cluster:
-    """Use every local accelerator, and the machines that the engine's own variables name."""
+    """Use every local accelerator, and the machines that the backend's own variables name."""
     return _join_jax() if keras.backend.backend() == "jax" else _join_tensorflow()
 
 
@@ -51,7 +42,7 @@ def _join_tensorflow() -> Cluster:
     import tensorflow as tf
 
     class MultiWorker(tf.distribute.MultiWorkerMirroredStrategy):
-        """Keras 3 asks to reduce a whole batch, for its shapes, and a scalar along an axis."""
+        """Allows two reductions that Keras 3 asks for: a whole batch, and a scalar by axis."""
 
         def reduce(self, reduce_op: Any, value: Any, axis: int | None = None) -> Any:
             local = self.experimental_local_results(value)[0]

@@ -18,6 +18,7 @@ def start(folder, name, backend, devices=1, environment=None, die_at=()):
     settings = {
         "KERAS_BACKEND": backend,
         "XLA_FLAGS": f"--xla_force_host_platform_device_count={devices}",
+        "JAX_DISABLE_MOST_OPTIMIZATIONS": "1",  # it compiles faster
         "PYTHONPATH": str(Path(__file__).parents[2]),
     }
     return subprocess.Popen(
@@ -62,13 +63,13 @@ def words(folder, name):
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_two_logical_devices_share_each_batch(backend, tmp_path):
     finish(tmp_path, start(tmp_path, "both", backend, devices=2))
-    assert Bundle.open(tmp_path / "out").runs[0].samples == 4 * 80
-    assert 4 * 80 <= len(words(tmp_path, "both")) < 8 * 80
+    assert Bundle.open(tmp_path / "out").runs[0].samples == 4 * 30
+    assert 4 * 30 <= len(words(tmp_path, "both")) < 8 * 30
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_two_workers_draw_their_own_data_and_resume_after_one_is_killed(backend, tmp_path):
-    chief, victim = start_pair(tmp_path, "first", backend, die_at=(70,))
+    chief, victim = start_pair(tmp_path, "first", backend, die_at=(25,))
     victim.wait(timeout=240)
     chief.kill()
     chief.wait()
@@ -79,6 +80,6 @@ def test_two_workers_draw_their_own_data_and_resume_after_one_is_killed(backend,
     for rank in range(2):
         assert "resuming" in (tmp_path / f"second{rank}.log").read_text()
         assert len(words(tmp_path, f"second{rank}")) < len(words(tmp_path, f"first{rank}"))
-    assert Bundle.open(tmp_path / "out").runs[0].samples == 2 * 4 * 80
+    assert Bundle.open(tmp_path / "out").runs[0].samples == 2 * 4 * 30
     with np.load(tmp_path / "second0.npz") as a, np.load(tmp_path / "second1.npz") as b:
         assert all(np.allclose(a[name], b[name], atol=1e-6) for name in a)

@@ -9,7 +9,7 @@ _SHIPPED_DATA = "The asset packs of kerasocr; its NOTICE.md gives their sources 
 
 
 def source_commit() -> str:
-    """The commit of the checkout that this code runs from; empty if it was installed."""
+    """Return the commit of the checkout that this code runs from, or "" if it is installed."""
     checkout = Path(__file__).parents[2]
     if not (checkout / ".git").exists():
         return ""
@@ -46,7 +46,7 @@ def write_card(bundle: Bundle, name: str) -> None:
             "",
             "## Scores",
             "",
-            "Of the int8 recogniser, on the crops that its decoder and confidence were fitted to.",
+            "These were measured on the crops that the decoder and the confidence were fitted to.",
             "",
         ]
         lines += [f"- {measure}: {value:.2%}" for measure, value in bundle.scores.items()]

@@ -15,7 +15,7 @@ _MIN_SIDE = 16  # thinner kernels, like other layers and the classifier, are lef
 
 @keras.saving.register_keras_serializable("kerasocr")
 class ConvMuon(keras.optimizers.AdamW):
-    """Steps each kernel along its orthogonalised momentum, at the size of an AdamW step.
+    """Moves each kernel along its orthogonalised momentum, by about as much as AdamW would.
 
     It takes the arguments of `keras.optimizers.AdamW`. Biases and norms have no weight decay.
 
