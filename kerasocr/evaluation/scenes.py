@@ -132,18 +132,24 @@ def _join_within(phrases: Sequence[Annotation], found: Sequence[_Found]) -> list
     sets: dict[tuple[bool, int], list[_Found]] = {}
     for i, word in enumerate(found):
         sets.setdefault((i in homes, homes.get(i, i)), []).append(word)
-    return [_join(words, areas[j]) if inside else words[0] for (inside, j), words in sets.items()]
+    return [
+        _join(words, areas[j], phrases[j].is_line) if inside else words[0]
+        for (inside, j), words in sets.items()
+    ]
 
 
-def _join(words: Sequence[_Found], label: shapely.Geometry) -> _Found:
-    """The joined shape holds the words, and as much of the gaps as lies within the label."""
+def _join(words: Sequence[_Found], label: shapely.Geometry, is_line: bool) -> _Found:
+    """The joined shape holds the words, and as much of the gaps as lies within the label.
+
+    People draw the boxes of lines loosely, so the words within one take up all of it.
+    """
     ahead = sum(word.end - word.start for word in words) or 1
     if len({word.group for word in words}) > 1:  # one group is in order already, even if stacked
         words = sorted(words, key=lambda word: (word.start / ahead).real)
     union = shapely.union_all([word.shape for word in words])
     return words[0]._replace(
         text=" ".join(word.text for word in words),
-        shape=union.union(union.convex_hull.intersection(label).buffer(0)),
+        shape=union.union(label if is_line else union.convex_hull.intersection(label).buffer(0)),
     )
 
 

@@ -21,6 +21,7 @@ MODEL = Path(__file__).parent / "assets" / "digits.tflite"
 SIDE, _BODY = 28, 22  # pixels of the network's input, and of a digit's longer side within it
 OTHER = 10  # the class of a character that is not a digit
 _SMALLEST, _MAYBE_TWO, _SURELY_TWO = 0.45, 0.85, 1.5  # a digit's height or width, in line heights
+_DIRT, _UNLIKELY = 0.2, -3.0  # the size of a speck, and the score of ignoring a larger mark
 _PLAIN = -0.15  # the log-probability of a digit that leaves little doubt
 _CERTAIN, _SLANTS = -0.03, (-0.15, 0.2)  # a less certain digit is also looked at with these slants
 
@@ -39,26 +40,34 @@ def centred(ink: Grey) -> Grey:
     return cv2.convertScaleAbs(square, alpha=255 / max(1, int(square.max())))
 
 
-def digit_lattice(piece: Sequence[Grey], seen: Collection[str]) -> Lattice | None:
+def digit_lattice(piece: Sequence[Grey], seen: Collection[str], written: str) -> Lattice | None:
     """Return a frame per character of a line, or of its cells, if the characters stand apart.
 
-    A mark that is not a digit may be any other character that the recogniser has `seen`.
+    A mark that is not a digit may be any other character that the recogniser has `seen`. If it
+    has read more characters than the line parts into, as `written`, then some of them touch.
     """
     in_cells = len(piece) > 1
     parts = [trimmed(part) for part in (piece if in_cells else glyphs(trimmed(piece[0])))]
     height = max(map(len, parts), default=0)
     others = sorted(character for character in seen if character and not character.isdecimal())
+    signs = {*".,-", *(character for character in others if not character.isalpha())}
     frames: list[Candidates] = []
+    digits = 0
     for part in parts:
         if len(part) < _SMALLEST * height:  # a point, a comma, a hyphen or dirt
-            frames.append([(character, 0.0) for character in {*others, *".,-", ""}])
+            is_dirt = max(part.shape) < _DIRT * height
+            frames.append([*((sign, 0.0) for sign in signs), ("", 0.0 if is_dirt else _UNLIKELY)])
+            frames[-1] += [(str(digit), _UNLIKELY) for digit in range(10)]
             continue
         found = [classify(part)] if in_cells else _one_or_two(part, height)
         if not found:
             return None
+        digits += len(found)
         for scores in found:
             frames.append([(str(digit), scores[digit]) for digit in range(10)])
             frames[-1] += [(character, scores[OTHER]) for character in others]
+    if not in_cells and (len(written) > len(frames) or sum(map(str.isdecimal, written)) > digits):
+        return None
     return joined({0: sorted(frame, key=lambda c: (-c[1], c[0]))} for frame in frames) or None
 
 

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from kerasocr.preprocess import Grey
 
 CLEAR = 64  # the darkness from which writing is not faint
-_FAINTEST = 6  # the darkness of the faintest writing that is noticed on clean paper
+_FAINTEST = 3  # the darkness of the faintest writing that is noticed on clean paper
+_JPEG_BLOCK = 8  # pixels round print, within which compression leaves marks
 _SPECK, _FAINT_SPECK = 0.14, 0.25  # line heights; a smaller mark is dirt, unless writing is near
 _DOUBTFUL = 0.8  # the highest confidence where a mark may or may not be writing
 
@@ -105,9 +106,11 @@ class Patch:
         clean = 1 - grown(self.covered | grown((self.added > CLEAR).view(np.uint8), 2), 1)
         if not clean[self.box].any():
             return np.zeros_like(clean)
-        smooth = cv2.GaussianBlur(self.ink * clean, (0, 0), max(1, self.line_height / 60))
+        ink = (self.ink * clean).astype(np.float32)
+        smooth = cv2.GaussianBlur(ink, (0, 0), max(1, self.line_height / 80))
         low, middle = np.quantile(smooth[clean > 0][::3], (0.16, 0.5))
-        return (smooth > middle + max(_FAINTEST, 5 * (middle - low))).view(np.uint8) & clean
+        least = np.where(grown(self.covered, _JPEG_BLOCK), 2 * _FAINTEST, _FAINTEST)
+        return (smooth > middle + np.maximum(least, 5 * (middle - low))).view(np.uint8) & clean
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,22 @@ def find_writing(patch: Patch) -> Writing:
         trust = max(_DOUBTFUL, 1 - 0.08 * (largest / (_SPECK * patch.line_height)) ** 4)
     halo = grown(mask, 1) & (mask | (1 - patch.covered))
     return Writing(patch.ink * halo, mask, trust)
+
+
+def has_coloured_marks(patch: Patch, colour: np.ndarray) -> bool:
+    """Whether a field holds strokes that only show in colour, as yellow ones do.
+
+    `colour` is the field without its margin, in RGB and at any size.
+    """
+    printed = patch.print[patch.box]
+    colour = cv2.resize(colour, printed.shape[::-1])
+    darkest = np.minimum(np.minimum(colour[..., 0], colour[..., 1]), colour[..., 2])
+    tinge = cv2.subtract(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), darkest)
+    if int(tinge.max()) - int(tinge.min()) < CLEAR / 2:
+        return False
+    strokes = (darkness(~tinge, round(patch.line_height)) > CLEAR / 2).view(np.uint8)
+    stats = cv2.connectedComponentsWithStats(strokes & (1 - grown(printed, patch.slack + 1)))[2]
+    return bool((stats[1:, 2:4] > _FAINT_SPECK * patch.line_height).any())
 
 
 def _own_marks(patch: Patch, strokes: Grey, speck: float) -> tuple[Grey, float]:

@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,10 +15,10 @@ from kerasocr.errors import InputError
 from kerasocr.forms import marks, postal
 from kerasocr.forms.align import Blank, match
 from kerasocr.forms.decode import MISFIT_CONFIDENCE, Ranking
-from kerasocr.forms.ink import find_writing
+from kerasocr.forms.ink import find_writing, has_coloured_marks
 from kerasocr.forms.kinds import ERAS, MARKS, standard_value
 from kerasocr.forms.sheet import AlignedSheet, PlainSheet, Sheet
-from kerasocr.forms.template import Box, Field, Template, load_template
+from kerasocr.forms.template import Box, Field, Template, cut_out, load_template
 from kerasocr.forms.text_field import TextField
 from kerasocr.images.polarity import positive_page
 from kerasocr.inference.recogniser import Recogniser
@@ -28,6 +29,7 @@ from kerasocr.text import Unit
 Find = Callable[[Grey, Recogniser], list[Item]]
 
 _MARGIN = 0.4  # line heights round a field, into which its writing may run
+_UNREAD = 0.5  # the highest confidence of a field with writing that cannot be read
 _WHOLE = 0.97  # a field is cut off if the scan shows less of it than this
 
 
@@ -72,14 +74,18 @@ class FormReader:
         sizes = (page.size or (width, height) for page in self._pages)
         return any(math.isclose(w / h, width / height, rel_tol=0.1) for w, h in sizes)
 
-    def read(self, image: Grey) -> Form:
-        """Read one page. It raises `NoMatch` if the page is none of the forms."""
+    def read(self, image: Grey, colour: Callable[[], np.ndarray] | None = None) -> Form:
+        """Read one page, or raise `NoMatch` if it is none of the forms.
+
+        `colour` loads the same pixels in RGB. It is called if a field looks empty.
+        """
+        colour = cache(colour) if colour else None
         image, page = positive_page(image), self._pages[0]
         if page.blank is None:
-            return page.read(PlainSheet(page.template, image))
+            return page.read(PlainSheet(page.template, image), colour)
         by_blank = {page.blank: page for page in self._pages if page.blank}
         overlay = match(list(by_blank), image)
-        return by_blank[overlay.blank].read(AlignedSheet(overlay))
+        return by_blank[overlay.blank].read(AlignedSheet(overlay), colour)
 
 
 class _PageReader:
@@ -117,26 +123,49 @@ class _PageReader:
             )
         return set(names)
 
-    def read(self, sheet: Sheet) -> Form:
-        fields = self.template.fields
+    def read(self, sheet: Sheet, colour: Callable[[], np.ndarray] | None) -> Form:
         items: dict[str, Item] = {}
         rankings: dict[str, Ranking] = {}
-        trust = {field.name: _trust(sheet.shown(field.box)) for field in fields}
-        trust.update({name: min(trust[name], 0.5) for name in self._written})
-        for field in fields:
-            name = field.name
+        trust: dict[str, float] = {}  # the highest confidence that each field deserves
+        for field in self.template.fields:
+            name, patch = field.name, sheet.patch(field.box, _MARGIN)
+            trust[name] = _trust(sheet.shown(field.box))
             if field.kind in MARKS:
                 items[name] = self._read_marks(sheet, field) if trust[name] else Item("", 0, ())
-                continue
-            patch = sheet.patch(field.box, _MARGIN)
-            writing = find_writing(patch)
-            trust[name] = min(trust[name], writing.trust)
-            items[name] = Item("", 1.0, ())
-            if writing.mask.any():
-                blank = sheet.blank(field.box, _MARGIN)
-                rankings[name] = self._texts[name].read(patch, writing, blank)
-                items[name] = rankings[name].item(self._n_best)
+            else:
+                writing, items[name] = find_writing(patch), Item("", 1.0, ())
+                trust[name] = min(trust[name], writing.trust)
+                if writing.mask.any():
+                    blank = sheet.blank(field.box, _MARGIN)
+                    rankings[name] = self._texts[name].read(patch, writing, blank)
+                    items[name] = rankings[name].item(self._n_best)
+            looks_empty = items[name].text in ("", "false")
+            if name in self._written or (
+                looks_empty
+                and colour
+                and has_coloured_marks(patch, cut_out(colour(), sheet.outline(field.box)))
+            ):
+                trust[name] = min(trust[name], _UNREAD)
+        self._read_together(items, rankings)
 
+        placed = [
+            replace(
+                item := items[field.name],
+                confidence=min(item.confidence, trust[field.name]),
+                polygon=tuple(map(tuple, sheet.outline(field.box).astype(float).round(1).tolist())),
+                group=group,
+                field=field.name,
+                kind=field.kind,
+                options=tuple(field.options),
+                value=standard_value(field.kind, item.text),
+            )
+            for group, field in enumerate(self.template.fields)
+        ]
+        return Form(self.template.name, placed)
+
+    def _read_together(self, items: dict[str, Item], rankings: dict[str, Ranking]) -> None:
+        """Update dates with their eras, and postal codes and addresses with each other."""
+        fields = self.template.fields
         for field in (field for field in fields if field.name in rankings):
             if field.era:
                 era = items.get(field.era, Item(field.era, 1.0, ()))
@@ -146,21 +175,6 @@ class _PageReader:
                 if (address := _address_of(field, fields)) in rankings:
                     pair = rankings[field.name], rankings[address]
                     items[field.name], items[address] = postal.cross_check(*pair, self._n_best)
-
-        placed = [
-            replace(
-                item := items[field.name],
-                confidence=min(item.confidence, trust[field.name]),
-                polygon=tuple(map(tuple, sheet.outline(field.box).astype(float).round(1).tolist())),
-                group=group,
-                field=field.name,
-                value=standard_value(field.kind, item.text),
-                kind=field.kind,
-                options=tuple(field.options),
-            )
-            for group, field in enumerate(fields)
-        ]
-        return Form(self.template.name, placed)
 
     def _read_marks(self, sheet: Sheet, field: Field) -> Item:
         chances = {label: self._selection(sheet, box) for label, box in _options(field).items()}
@@ -198,7 +212,7 @@ def _address_of(code: Field, fields: Sequence[Field]) -> str:
 
 def _with_era(date: Item, era: Item) -> Item:
     """Put the printed or chosen era before a date, unless the date has its own or a full year."""
-    if standard_value("date", date.text) or not date.text[:1].isdigit() | (date.text[:1] == "元"):
+    if standard_value("date", date.text) or not date.text.startswith((*"0123456789", "元")):
         return date
     if era.text in ERAS:
         peaks = (era.confidence,) * len(era.text) + date.character_confidences

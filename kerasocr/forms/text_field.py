@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from kerasocr.decoding.lattice import Lattice, build_lattice
+from kerasocr.decoding.lattice import Lattice, best_path, build_lattice
 from kerasocr.forms.captions import Word, read_word, word_boxes
 from kerasocr.forms.cells import Span, find_cells, find_rules
 from kerasocr.forms.constraint import Constraint
@@ -19,7 +19,7 @@ from kerasocr.forms.decode import (
     joined,
 )
 from kerasocr.forms.digits import digit_lattice
-from kerasocr.forms.ink import Patch, Writing, darkness, find_writing, grown
+from kerasocr.forms.ink import Patch, Writing, darkness, find_writing, grown, runs
 from kerasocr.forms.kinds import ERAS
 from kerasocr.forms.lines import (
     as_crop,
@@ -82,7 +82,8 @@ class TextField:
         if numeric:
             seen = {c for each in by_view for part in each for c in _likely(part)}
             by_digit = [
-                None if isinstance(piece, str) else digit_lattice(piece, seen) for piece in pieces
+                None if isinstance(piece, str) else digit_lattice(piece, seen, best_path(lattice))
+                for piece, lattice in zip(pieces, by_view[0], strict=True)
             ]
             if any(by_digit):
                 lattices = (own or other for own, other in zip(by_digit, by_view[0], strict=True))
@@ -112,10 +113,15 @@ class TextField:
 
     def _in_cells(self, writing: Writing, cells: Sequence[Span], room: float) -> list[Piece]:
         parts = split_at(writing.ink, [(a[1] + b[0]) / 2 for a, b in pairwise(cells)])
-        filled = [part for part in parts if part.size and max(trimmed(part).shape) > 0.12 * room]
-        if self._field.kind == "postal_code" and len(filled) == len(cells) == 7:
-            return [filled[:3], "-", filled[3:]]
-        return [filled or [trimmed(writing.ink)]]
+        words = runs([part.size and max(trimmed(part).shape) > 0.12 * room for part in parts])
+        if self._field.kind == "postal_code" and words.tolist() == [[0, len(cells)]] == [[0, 7]]:
+            return [parts[:3], "-", parts[3:]]
+        # An empty cell is a space. Within a number it does not fit, as a digit may have been lost.
+        space = " " * (self._constraint.is_numeric or " " not in self._constraint.replacements)
+        pieces: list[Piece] = []
+        for start, end in words:
+            pieces += [space, parts[start:end]]
+        return pieces[1:] or [[trimmed(writing.ink)]]
 
     def _read_separators(self, patch: Patch, blank: Grey) -> list[Word]:
         """The printed characters that are part of the answer, such as 年, 月 and 日."""

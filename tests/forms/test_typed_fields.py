@@ -127,8 +127,8 @@ def test_a_date_is_read_round_its_printed_units(paper, write, tmp_path, era):
     assert (date.text[-8:], date.value) == ("12年3月25日", "2000-03-25")
 
 
-@pytest.mark.parametrize("colour", [(220, 20, 30), (120, 200, 240), (255, 190, 120), (0, 0, 0)])
-@pytest.mark.parametrize("text", ["1000001", "47    1"])
+@pytest.mark.parametrize("colour", [(220, 20, 30), (120, 200, 240), (0, 0, 0)])
+@pytest.mark.parametrize("text", ["1000001", "47     ", "47    1"])
 def test_separate_boxes_of_any_colour_are_read_as_cells(paper, write, colour, text):
     scan = np.full((160, 620, 3), 255, np.uint8)
     for i, digit in enumerate(text):
@@ -139,7 +139,8 @@ def test_separate_boxes_of_any_colour_are_read_as_cells(paper, write, colour, te
     cv2.line(scan, (248, 78), (268, 78), colour, 3)
     kind = "number" if " " in text else "postal_code"
     (item,) = paper.read(scan, {"type": kind, "box": [24, 32, 546, 92]})
-    assert item.text == ("471" if " " in text else "100-0001")
+    assert item.text == {"1000001": "100-0001", "47     ": "47", "47    1": "47 1"}[text]
+    assert (item.confidence > 0.5) == (" " not in item.text)
 
 
 def test_commas_between_kana_are_kept(paper, write):

@@ -24,6 +24,15 @@ def test_faint_writing_is_read_and_an_empty_field_stays_sure(paper, write, keys,
     assert (empty.text, empty.confidence > 0.9) == ("", True)
 
 
+@WITH_AND_WITHOUT_BLANK
+@pytest.mark.parametrize("pen", [(10, 10, 10), (0, 0, 120)], ids=["palest grey", "yellow"])
+def test_writing_that_hardly_shows_in_grey_is_no_sure_blank(paper, write, keys, pen):
+    scan, ink = np.dstack([paper.blank()] * 3), cv2.resize(write("山田太郎"), None, fx=1.4, fy=1.4)
+    paper.put(scan, (235 - (1 - ink[..., None] / 255) * pen).astype(np.uint8), 350, 180)
+    pale, empty = paper.read(scan, {}, {}, **keys)
+    assert pale.confidence < 0.9 < empty.confidence
+
+
 @pytest.mark.parametrize("kind", ["text", "checkbox"])
 @pytest.mark.parametrize("padded", [False, True])
 def test_a_field_beyond_the_edge_of_the_scan_is_doubtful(paper, kind, padded):
