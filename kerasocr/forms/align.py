@@ -174,7 +174,7 @@ def _overlay(blank: Blank, scan: Grey, homography: np.ndarray) -> Overlay | None
             break
 
     places = _mapping(blank.image.shape, homography, points, bends)
-    method = cv2.INTER_CUBIC if zoom < 0.9 else cv2.INTER_LINEAR
+    method = cv2.INTER_CUBIC if zoom < 0.75 else cv2.INTER_LINEAR
     image = cv2.remap(source, places, None, method, borderMode=cv2.BORDER_REPLICATE)
     visible = cv2.inRange(places, (-1, -1), source.shape[::-1]) & 1
     ink = darkness(image) * visible

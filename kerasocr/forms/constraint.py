@@ -1,7 +1,7 @@
 """The texts that a field may hold, from its type, charset, pattern and list."""
 
 from bisect import bisect_left
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import regex
@@ -19,6 +19,7 @@ _LOOK_ALIKES = """
     0Oo○〇 1lI| -ー一_ ,、.。 .・ 2Zz 5Ss 6b 9qg 7ク /ノ エ工I カ力 タ夕 ト卜 ニ二 ハ八 ロ口□ オ才
     チ千 ミ三 リり ヘへ ベべ ペぺ 日曰 Cc Kk Pp Uu Vv Ww Xx×メ
 """.split()
+_CACHED_BEGINNINGS = 1024
 _GROUP_SYNTAX = regex.compile(r"\(\?P?<\w+>|\(\?[:=!]|\{[\d,]+\}")
 _ATOM = regex.compile(r"\[(?:\\.|[^\]])+\]|\\[pP]\{\w+\}|\\.|[^()|?*+^$]")
 
@@ -34,6 +35,7 @@ class Constraint:
         self._patterns = [regex.compile(pattern) for pattern in patterns if pattern]
         self._check = None if field.pattern else self.kind.check
         self.entries = _entries(field)
+        self.may_begin_with = lru_cache(_CACHED_BEGINNINGS)(self._may_begin_with)
         self.is_free = not (self._patterns or self.entries)
         self.is_prose = not self.entries and (
             self.is_free or (field.kind == "name" and not charset)
@@ -46,7 +48,7 @@ class Constraint:
             and (not self._check or self._check(text))
         )
 
-    def may_begin_with(self, text: str) -> bool:
+    def _may_begin_with(self, text: str) -> bool:
         return all(pattern.fullmatch(text, partial=True) for pattern in self._patterns) and (
             not self.entries or self._entry_from(text).startswith(text)
         )

@@ -69,7 +69,7 @@ def allowing_split_characters(lattice: Lattice) -> Lattice:
 
 def _aligned(lattice: Lattice, text: str) -> tuple[float, tuple[float, ...]]:
     """A text's score, or minus infinity if the lattice lacks it, and its characters' peaks."""
-    wanted = {"", *text}
+    wanted = {"", *text}  # leaving out the other characters first makes aligning faster
     narrowed = {i: [pair for pair in frame if pair[0] in wanted] for i, frame in lattice.items()}
     score, peaks, _ = align(narrowed, text)
     return score if score <= 0 else -math.inf, peaks

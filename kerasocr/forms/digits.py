@@ -23,7 +23,7 @@ OTHER = 10  # the class of a character that is not a digit
 _SMALLEST, _MAYBE_TWO, _SURELY_TWO = 0.45, 0.85, 1.5  # a digit's height or width, in line heights
 _DIRT, _UNLIKELY = 0.2, -3.0  # the size of a speck, and the score of ignoring a larger mark
 _PLAIN = -0.15  # the log-probability of a digit that leaves little doubt
-_CERTAIN, _SLANTS = -0.03, (-0.15, 0.2)  # a less certain digit is also looked at with these slants
+_SLANTS = (-0.15, 0.2)  # at which a less plain digit is looked at again
 
 
 def centred(ink: Grey) -> Grey:
@@ -87,7 +87,7 @@ def _one_or_two(ink: Grey, height: int) -> list[np.ndarray]:
 def classify(ink: Grey) -> np.ndarray:
     """Return the log-probabilities of the ten digits and of `OTHER`."""
     scores = _scores(ink)
-    if scores.max() > _CERTAIN:
+    if scores.max() > _PLAIN:
         return scores
     padded = np.pad(ink, [(0, 0), (len(ink) // 3,) * 2])
     shears = (np.array([(1, slant, -slant * len(ink) / 2), (0, 1, 0)]) for slant in _SLANTS)

@@ -138,22 +138,6 @@ def find_writing(patch: Patch) -> Writing:
     return Writing(patch.ink * halo, mask, trust)
 
 
-def has_coloured_marks(patch: Patch, colour: np.ndarray) -> bool:
-    """Whether a field holds strokes that only show in colour, as yellow ones do.
-
-    `colour` is the field without its margin, in RGB and at any size.
-    """
-    printed = patch.print[patch.box]
-    colour = cv2.resize(colour, printed.shape[::-1])
-    darkest = np.minimum(np.minimum(colour[..., 0], colour[..., 1]), colour[..., 2])
-    tinge = cv2.subtract(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), darkest)
-    if int(tinge.max()) - int(tinge.min()) < CLEAR / 2:
-        return False
-    strokes = (darkness(~tinge, round(patch.line_height)) > CLEAR / 2).view(np.uint8)
-    stats = cv2.connectedComponentsWithStats(strokes & (1 - grown(printed, patch.slack + 1)))[2]
-    return bool((stats[1:, 2:4] > _FAINT_SPECK * patch.line_height).any())
-
-
 def _own_marks(patch: Patch, strokes: Grey, speck: float) -> tuple[Grey, float]:
     """The strokes of this field without dirt, and the size of the largest mark in the field."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats(strokes)

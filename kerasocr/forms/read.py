@@ -4,7 +4,6 @@ import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,10 +14,10 @@ from kerasocr.errors import InputError
 from kerasocr.forms import marks, postal
 from kerasocr.forms.align import Blank, match
 from kerasocr.forms.decode import MISFIT_CONFIDENCE, Ranking
-from kerasocr.forms.ink import find_writing, has_coloured_marks
+from kerasocr.forms.ink import find_writing
 from kerasocr.forms.kinds import ERAS, MARKS, standard_value
 from kerasocr.forms.sheet import AlignedSheet, PlainSheet, Sheet
-from kerasocr.forms.template import Box, Field, Template, cut_out, load_template
+from kerasocr.forms.template import Box, Field, Template, load_template
 from kerasocr.forms.text_field import TextField
 from kerasocr.images.polarity import positive_page
 from kerasocr.inference.recogniser import Recogniser
@@ -29,7 +28,7 @@ from kerasocr.text import Unit
 Find = Callable[[Grey, Recogniser], list[Item]]
 
 _MARGIN = 0.4  # line heights round a field, into which its writing may run
-_UNREAD = 0.5  # the highest confidence of a field with writing that cannot be read
+_WRITTEN_OVER = 0.5  # the highest confidence of a field that is filled in on the blank
 _WHOLE = 0.97  # a field is cut off if the scan shows less of it than this
 
 
@@ -74,18 +73,14 @@ class FormReader:
         sizes = (page.size or (width, height) for page in self._pages)
         return any(math.isclose(w / h, width / height, rel_tol=0.1) for w, h in sizes)
 
-    def read(self, image: Grey, colour: Callable[[], np.ndarray] | None = None) -> Form:
-        """Read one page, or raise `NoMatch` if it is none of the forms.
-
-        `colour` loads the same pixels in RGB. It is called if a field looks empty.
-        """
-        colour = cache(colour) if colour else None
+    def read(self, image: Grey) -> Form:
+        """Read one page, or raise `NoMatch` if it is none of the forms."""
         image, page = positive_page(image), self._pages[0]
         if page.blank is None:
-            return page.read(PlainSheet(page.template, image), colour)
+            return page.read(PlainSheet(page.template, image))
         by_blank = {page.blank: page for page in self._pages if page.blank}
         overlay = match(list(by_blank), image)
-        return by_blank[overlay.blank].read(AlignedSheet(overlay), colour)
+        return by_blank[overlay.blank].read(AlignedSheet(overlay))
 
 
 class _PageReader:
@@ -123,29 +118,25 @@ class _PageReader:
             )
         return set(names)
 
-    def read(self, sheet: Sheet, colour: Callable[[], np.ndarray] | None) -> Form:
+    def read(self, sheet: Sheet) -> Form:
         items: dict[str, Item] = {}
         rankings: dict[str, Ranking] = {}
         trust: dict[str, float] = {}  # the highest confidence that each field deserves
         for field in self.template.fields:
-            name, patch = field.name, sheet.patch(field.box, _MARGIN)
+            name = field.name
             trust[name] = _trust(sheet.shown(field.box))
             if field.kind in MARKS:
                 items[name] = self._read_marks(sheet, field) if trust[name] else Item("", 0, ())
             else:
+                patch = sheet.patch(field.box, _MARGIN)
                 writing, items[name] = find_writing(patch), Item("", 1.0, ())
                 trust[name] = min(trust[name], writing.trust)
                 if writing.mask.any():
                     blank = sheet.blank(field.box, _MARGIN)
                     rankings[name] = self._texts[name].read(patch, writing, blank)
                     items[name] = rankings[name].item(self._n_best)
-            looks_empty = items[name].text in ("", "false")
-            if name in self._written or (
-                looks_empty
-                and colour
-                and has_coloured_marks(patch, cut_out(colour(), sheet.outline(field.box)))
-            ):
-                trust[name] = min(trust[name], _UNREAD)
+            if name in self._written:
+                trust[name] = min(trust[name], _WRITTEN_OVER)
         self._read_together(items, rankings)
 
         placed = [

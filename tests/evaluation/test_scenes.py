@@ -28,3 +28,13 @@ def test_scene_scores_match_a_worked_example():
     assert scenes.rates(tally, "word") == pytest.approx(
         {"find F": 2 / 3, "read F": 1 / 3, "link F": 1, "end-to-end F": 0}
     )
+
+
+def test_words_fill_the_loose_box_of_their_line():
+    def box(left, top, right, bottom):
+        return (left, top), (right, top), (right, bottom), (left, bottom)
+
+    line = Annotation(box(0, 0, 100, 30), "Lake Erie", "line", 0, is_line=True)
+    items = [Item("Lake", 1, box(10, 10, 45, 20)), Item("Erie", 1, box(55, 10, 90, 20))]
+    rates = scenes.rates(scenes.count([line], items, "word"), "word")
+    assert (rates["find F"], rates["end-to-end F"]) == (1, 1)
