@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from kerasocr.config.page import Look, LookSettings
-from kerasocr.preprocess import MIN_CONTRAST, Grey, input_width, resize
+from kerasocr.preprocess import MIN_CONTRAST, Grey, input_width, resize, stretch_contrast
 
 _FAINT = 0.2  # of the strongest edge; a weaker edge is the grain of the paper
 _MIN_EDGE = 24  # as the Sobel filter gives it, which is four times the step in grey level
@@ -154,6 +154,8 @@ def _ink(image: Grey) -> Grey:
     """Like `stretch_contrast`, but the paper's grain and dark specks do not set the range."""
     darkness = 255 - image
     shares = np.bincount(darkness.ravel(), minlength=256).cumsum() / darkness.size
-    paper, ink, darkest = shares.searchsorted([_PAPER, _INK, 1]).tolist()
+    light, paper, ink, darkest = shares.searchsorted([1 - _INK, _PAPER, _INK, 1]).tolist()
+    if paper - light > 2 * (ink - paper):  # the writing may be light on dark
+        return stretch_contrast(image)
     contrast = max(ink - paper, (darkest - paper) / 2, MIN_CONTRAST)  # ink may be under 1% of it
     return cv2.convertScaleAbs(cv2.subtract(darkness, paper), alpha=254 / contrast, beta=1)

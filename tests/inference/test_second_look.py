@@ -99,6 +99,11 @@ def test_paper_rules_and_cut_off_neighbours_are_not_the_line():
     assert (line.top, line.bottom) == pytest.approx((44, 84), abs=5)
 
 
+def test_light_writing_on_a_dark_ground_is_not_wiped_out():
+    image = Line.of(~bars("aaaa"), 48).first_view(LookSettings()).image
+    assert np.ptp(image[24, 8:-8]) > 200
+
+
 def test_a_short_crop_keeps_a_stroke_that_stands_apart():
     crop = np.full((80, 80), 255, np.uint8)
     crop[10:13, 30:50] = crop[30:70, 38:42] = 0
