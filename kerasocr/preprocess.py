@@ -33,7 +33,7 @@ def prepare(crop: Grey, config: RecogniserConfig, max_width: int | None = None) 
 
 
 def stretch_contrast(image: Grey) -> Grey:
-    """From 1 (lightest) to 255 (darkest)."""
+    """Invert the image, and spread its grey levels from 1 (lightest) to 255 (darkest)."""
     darkest, lightest, _, _ = cv2.minMaxLoc(image)
     gain = 254 / max(lightest - darkest, MIN_CONTRAST)
     return cv2.convertScaleAbs(image, alpha=-gain, beta=1 + gain * lightest)

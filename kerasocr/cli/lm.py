@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TEXT",
         nargs="+",
         type=Path,
-        help="UTF-8 files with one text a line, gzipped or not; or one n-gram to convert",
+        help="UTF-8 files with one text per line, gzipped or not; or one n-gram to convert",
     )
     parser.add_argument(
         "-o",

@@ -15,7 +15,13 @@ NEWTON_STEPS = 50
 
 @dataclass(frozen=True)
 class Calibration:
-    """The weights of the log-odds. The default is cautious: it reaches 0.99 at most."""
+    """The weights of the log-odds that a reading is right.
+
+    The default weights are cautious: their confidence reaches 0.99 at most.
+
+    >>> round(Calibration().confidence(Hypothesis("a", 0.0, 1.0, (1.0,), (0,))), 2)
+    0.99
+    """
 
     bias: float = -0.5
     posterior: float = 0.35  # times the logit of the posterior

@@ -55,7 +55,7 @@ def build_lattice(
 def _near_peak(
     logits: np.ndarray, scale: float, margin: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each frame's peak; then the frame, class and logit less the peak of all that is near it."""
+    """Each frame's best logit, then the frame, class and relative logit of each class near it."""
     peaks = logits.max(axis=1)
     gaps = (peaks[:, None] - logits).ravel()
     limit = margin / scale

@@ -15,9 +15,12 @@ FIRST_UNSPACED = "\u2e80"  # kana and kanji lie above this, and no spaces mark t
 class Lexicon:
     """The words of some entries, without case or edge punctuation.
 
-    A text earns up to one credit a listed word. Credit is lent while a word is being spelt, which
-    keeps it in the beam, and taken back if the word turns out not to be listed. The state is the
+    A text earns up to one credit per listed word. Credit is lent while a word is being spelt, to
+    keep it in the beam, and taken back if the word turns out not to be listed. The state is the
     spelling so far, or None inside a word that no entry starts with.
+
+    Args:
+        entries: Names or phrases. Each of their words is listed on its own.
 
     >>> "LAKE," in Lexicon(["Great Salt Lake"])
     True

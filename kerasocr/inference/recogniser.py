@@ -63,7 +63,15 @@ class Reading:
 
 @dataclass(frozen=True)
 class Recogniser:
-    """Reads crops of one word or line. Make one with `Recogniser.of`."""
+    """Reads crops of one word or line. Threads may share one.
+
+    >>> import numpy as np
+    >>> from kerasocr.inference.backends import open_network
+    >>> bundle = Bundle.open("maps")
+    >>> network = open_network(bundle.network("recogniser"), "recogniser")
+    >>> Recogniser.of(bundle, network).read(np.full((30, 90), 255, np.uint8)).text
+    ''
+    """
 
     config: RecogniserConfig
     network: Network
@@ -77,7 +85,7 @@ class Recogniser:
     def of(
         cls, bundle: Bundle, network: Network, n_best: int = 1, fast: bool = False, **decoding: Any
     ) -> "Recogniser":
-        """With the bundle's alphabet, settings and calibration. `decoding` goes to `Decoder`."""
+        """Use a bundle's alphabet, settings and calibration. `decoding` goes to `Decoder`."""
         if n_best < 1:
             raise InputError(f"n-best must be at least 1, not {n_best}")
         config = bundle.recogniser
@@ -87,6 +95,7 @@ class Recogniser:
 
     def read(self, crop: Grey) -> Reading:
         """Read a crop as it stands on the page, as a line or as a column."""
+        # Padding can make a column look square, and a narrow character is tall without it.
         shapes = [crop.shape, without_padding(crop).shape] if self._looks else [crop.shape]
         tallness = [height / width if self.config.columns else 0 for height, width in shapes]
         readings = []

@@ -14,8 +14,8 @@ from kerasocr.text import normalise
 class Level(NamedTuple):
     """The n-grams of one order, sorted by parent and symbol. Rows refer to the order below."""
 
-    parent: np.ndarray  # the row of the n-gram less its last symbol; 0 for a unigram
-    suffix: np.ndarray  # the row of the n-gram less its first symbol; 0 for a unigram
+    parent: np.ndarray  # the row of the n-gram without its last symbol; 0 for a unigram
+    suffix: np.ndarray  # the row of the n-gram without its first symbol; 0 for a unigram
     symbol: np.ndarray
     occurrences: np.ndarray
     unrepeated: np.ndarray  # occurrences, had no line been repeated

@@ -32,10 +32,10 @@ _TYPES = "IIIIIhHB"  # of the fields of `Arrays`; widest first, so each is align
 
 
 class Table(NamedTuple):
-    """A back-off model with a row an n-gram, sorted by parent and symbol. Logs are natural."""
+    """A back-off model with one row per n-gram, sorted by parent and symbol. Logs are base e."""
 
     characters: str
-    parent: np.ndarray  # the row of the n-gram less its last symbol; -1 for a unigram
+    parent: np.ndarray  # the row of the n-gram without its last symbol; -1 for a unigram
     symbol: np.ndarray  # every symbol has a unigram
     log_prob: np.ndarray
     backoff: np.ndarray
@@ -44,14 +44,14 @@ class Table(NamedTuple):
 class Arrays(NamedTuple):
     """The arrays of a file, in order. Python indexes a memoryview faster than a NumPy array."""
 
-    code_points: memoryview  # by character
-    first_arc: memoryview  # by context, and one more; its arcs are sorted by symbol
-    suffix: memoryview  # by context: the longest context that is a proper suffix of it
-    flags: memoryview  # by 32 arcs: which of them are contexts
-    ranks: memoryview  # by 32 arcs: the number of contexts before them, the empty one included
-    backoff: memoryview  # by context, in BACKOFF_UNIT
-    symbol: memoryview  # by arc
-    log_prob: memoryview  # by arc, as an index into LOG_PROBS
+    code_points: memoryview  # per character
+    first_arc: memoryview  # per context, and one more; its arcs are sorted by symbol
+    suffix: memoryview  # per context: the longest context that is a proper suffix of it
+    flags: memoryview  # per 32 arcs: which of them are contexts
+    ranks: memoryview  # per 32 arcs: the number of contexts before them, the empty one included
+    backoff: memoryview  # per context, in BACKOFF_UNIT
+    symbol: memoryview  # per arc
+    log_prob: memoryview  # per arc, as an index into LOG_PROBS
 
 
 def file_size(characters: int, arcs: int, contexts: int) -> int:

@@ -6,7 +6,7 @@ from kerasocr.preprocess import Grey
 
 
 def read_crop(recogniser: Recogniser, crop: Grey) -> Reading:
-    """Read it dark on light. If that could be either way, the more confident reading wins."""
+    """Read a crop as dark on light. If its polarity is unclear, the surer reading wins."""
     return max(
         map(recogniser.read, crop_polarities(crop)), key=lambda r: r.confidence * bool(r.text)
     )
