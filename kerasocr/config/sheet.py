@@ -105,7 +105,7 @@ class SpacedSettings:
 
     min_gap: float = 0.3  # between the letters of a word that counts as spaced
     max_gap: float = 7.0
-    letter_widths: tuple[float, float] = (0.9, 0.65)  # of a capital, and of a small letter
+    letter_width: float = 0.9
     gap_slack: tuple[float, float] = (1.25, 0.25)  # factor and addend on a word's own letter gap
     drift: tuple[float, float] = (0.25, 0.12)  # across the line: at no gap, and per height of gap
     size_ratio: float = 1.45

@@ -11,10 +11,10 @@ from kerasocr.pipelines.sheet.words import read_word
 def check_ends(
     context: ReadContext, words: list[Candidate], levels: list[DetectorMaps]
 ) -> list[Candidate]:
-    """Read each word again, further out at each end where the detector saw a trace of text.
+    """Read words further out: those in capitals, and those beyond which there is a trace of text.
 
-    The result either confirms the word, or rivals it with a longer one. An end at which another
-    word stands is left alone.
+    The result either confirms a word, or rivals it with a longer one. An end at which another word
+    stands is left alone.
     """
     reach = context.sheet.search.end_reach
     ends = [
@@ -25,13 +25,14 @@ def check_ends(
     others = [word.band for word in words if len(word.reading.text) > 1]
     taken = {i for i, _ in overlapping_pairs(ends, others)}
 
-    least = context.sheet.search.end_logit
-    is_open = [
-        i not in taken
-        and level_for(levels, end.height).core(end.middle, end.centre[-1 if i % 2 else 0]) > least
-        for i, end in enumerate(ends)
-    ]
-    tasks = [task for task in zip(words, is_open[::2], is_open[1::2], strict=True) if any(task[1:])]
+    def is_open(i: int) -> bool:
+        end, text = ends[i], words[i // 2].reading.text
+        trace = level_for(levels, end.height).core(end.middle, end.centre[i % 2])
+        capitals = text.isupper() and len(text) >= context.sheet.long_word
+        return i not in taken and (capitals or trace > context.sheet.search.end_logit)
+
+    checks = ((word, is_open(2 * i), is_open(2 * i + 1)) for i, word in enumerate(words))
+    tasks = [task for task in checks if any(task[1:])]
     return list(context.each(lambda task: _read_further(context, *task), tasks))
 
 

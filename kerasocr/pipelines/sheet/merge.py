@@ -78,9 +78,8 @@ def _is_spaced(word: Candidate, settings: SpacedSettings) -> bool:
 
 
 def _letter_gap(word: Candidate, settings: SpacedSettings) -> float:
-    text = word.reading.text
-    ink = sum(settings.letter_widths[character.islower()] for character in text)
-    return (word.band.length / word.band.height - ink) / max(1, len(text) - 1)
+    count = len(word.reading.text)
+    return (word.band.length / word.band.height - settings.letter_width * count) / max(1, count - 1)
 
 
 def _evenly_spaced(row: list[Candidate], settings: SpacedSettings) -> list[list[Candidate]]:
