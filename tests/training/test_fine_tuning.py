@@ -19,16 +19,16 @@ NAMES = "Lake River Creek Mount Island Valley Harbour Bridge Ferry Church".split
 
 @pytest.fixture
 def labels(letter, tmp_path):
-    """Write a label file, with each name printed in two sizes."""
+    """Write a label file, with each name printed in each size."""
 
-    def labels(label_of=str, names=NAMES):
+    def labels(label_of=str, names=NAMES, sizes=(24, 32), file="labels.csv"):
         rows = ["image,text"]
         for name in names:
-            for size in (24, 32):
+            for size in sizes:
                 letter(name, size).save(tmp_path / f"{name}{size}.png")
                 rows.append(f"{name}{size}.png,{label_of(name)}")
-        (tmp_path / "labels.csv").write_text("\r\n".join(rows), "utf-8-sig")
-        return tmp_path / "labels.csv"
+        (tmp_path / file).write_text("\r\n".join(rows), "utf-8-sig")
+        return tmp_path / file
 
     return labels
 
@@ -41,16 +41,19 @@ def fine_tune(cli, labels, output, *more):
 
 
 def test_it_learns_a_new_character_and_keeps_the_rest(cli, labels, letter, tmp_path):
-    own = labels(names=[f"{name}#" for name in NAMES])
-    report = fine_tune(cli, own, tmp_path / "new", "--steps", 60, "--learning-rate", 6e-4)
-    assert "on 7 held-out words" in report
+    names = [f"{name}#" for name in NAMES]
+    own, judges = labels(names=names), labels(names=names, sizes=[28], file="judges.csv")
+    options = "--steps", 60, "--learning-rate", 6e-4, "--public-labels", "--validation", judges
+    report = fine_tune(cli, own, tmp_path / "new", *options)
+    assert "on 10 held-out words: 10 errors before" in report
     assert "is kept" not in report
     bundle, reader = Bundle.open(tmp_path / "new"), Reader(tmp_path / "new")
     assert bundle.recogniser.alphabet == MAPS.recogniser.alphabet + "#"
     assert bundle.ngram().score("Creek#") > Bundle.open("maps").ngram().score("Creek#")
     assert "--data labels.csv" in bundle.runs[-1].command
     assert not [f for f in bundle.path.iterdir() if bytes(tmp_path) in f.read_bytes()]
-    assert reader.read(letter("Pond#"), crop=True).text == "Pond#"
+    assert reader.read(letter("Creek#", 40), crop=True).text == "Creek#"
+    assert Reader(bundle.path, greedy=True).read(letter("Pond#"), crop=True).text == "Pond#"
     assert reader.read(letter("Chicago 1902")).text.split() == ["Chicago", "1902"]
 
 

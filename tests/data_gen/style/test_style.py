@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from kerasocr import InputError, Reader
+from kerasocr import InputError
 from kerasocr.bundle import Bundle
 from kerasocr.data_gen.batches import CropBatches
 from kerasocr.data_gen.pipeline import dataset
@@ -89,11 +89,14 @@ def test_a_learnt_style_serves_synth(cli, weights, tmp_path, monkeypatch):
     assert Image.open(tmp_path / "styled/images/000000.png").size == (258, 258)
 
 
-def test_words_in_the_shipped_style_are_still_legible(cli, tmp_path):
-    assert cli("synth", "map-words", "-n", 100, "--style", "maps", "-o", tmp_path / "words")[0] == 0
-    reader, labels = Reader("maps"), read_labels(tmp_path / "words/labels.tsv")
-    pairs = [(label.text, reader.read(label.image, crop=True).text) for label in labels]
-    assert score(pairs, "word")["accuracy"] > 0.6
+def test_words_in_the_shipped_style_are_still_legible(cli, maps, tmp_path):
+    def accuracy(folder, *style):
+        assert cli("synth", "map-words", "-n", 100, *style, "-o", folder)[0] == 0
+        labels = read_labels(folder / "labels.tsv")
+        pairs = [(label.text, maps.read(label.image, crop=True).text) for label in labels]
+        return score(pairs, "word")["accuracy"]
+
+    assert accuracy(tmp_path / "styled", "--style", "maps") > 2 / 3 * accuracy(tmp_path / "plain")
 
 
 def test_a_file_that_is_no_style_is_named(cli, tmp_path):
