@@ -3,6 +3,7 @@
 Usage: worker.py OUTPUT NAME LOGICAL_DEVICES [STEP_TO_DIE_AT]
 """
 
+import itertools
 import os
 import signal
 import sys
@@ -36,8 +37,10 @@ def generator(rng):
 
 
 class Watch(keras.callbacks.Callback):
+    steps = itertools.count()
+
     def on_train_batch_begin(self, batch, logs=None):
-        if fatal == [str(self.model.optimizer.iterations.numpy())]:
+        if fatal == [str(next(self.steps))]:
             os.kill(os.getpid(), signal.SIGKILL)
 
     def on_train_end(self, logs=None):
