@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from kerasocr.collection import index
+from kerasocr.collection.database import decode
 from kerasocr.collection.schema import PAGE_BITS, rows_of
 from kerasocr.errors import InputError
 from kerasocr.formats.jsonl import item_record, parse_item
@@ -38,13 +39,13 @@ def load(connection: sqlite3.Connection, page: int) -> Items:
     rows = connection.execute(
         "SELECT name, record FROM items WHERE id BETWEEN ? AND ? ORDER BY id", rows_of(page)
     )
-    return {name: parse_item(json.loads(record)) for name, record in rows}
+    return {name: decode(record, parse_item) for name, record in rows}
 
 
 def load_reading(connection: sqlite3.Connection, page: int) -> Items:
     """The page's items as the model read them."""
     for (records,) in connection.execute("SELECT records FROM readings WHERE page = ?", [page]):
-        return {name: parse_item(record) for name, record in json.loads(records).items()}
+        return decode(records, lambda named: {name: parse_item(named[name]) for name in named})
     return load(connection, page)
 
 

@@ -4,11 +4,13 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from kerasocr.collection.contents import corrected
+from kerasocr.collection.records import PageInfo
 from kerasocr.collection.recovery import LOSSES
 from kerasocr.collection.sources import as_scan, claim_stem
 from kerasocr.collection.store import Collection
@@ -44,7 +46,7 @@ def from_collection(
                 "`read --reread` restores that"
             )
     infos = collection.list_pages()
-    edits = _edits_by_page(corrections, [info.empty_page() for info in infos], fail)
+    edits = _new_edits(collection, infos, corrections, fail)
     for scan, group in groupby(enumerate(infos), lambda pair: pair[1].scan):
         pages = [
             _edited(info.empty_page(), collection.items(info.id), edits.get(n, []))
@@ -68,10 +70,26 @@ def from_jsonl(path: Path, corrections: Sequence[Path], fail: Fail) -> Iterator[
 def store_corrections(collection: Collection, corrections: Sequence[Path], fail: Fail) -> None:
     """Add the edits of corrections files to the collection's own. None is added twice."""
     infos = collection.list_pages()
-    edits = _edits_by_page(corrections, [info.empty_page() for info in infos], fail)
+    edits = _new_edits(collection, infos, corrections, fail)
     with collection.database.transaction():
         for n, of_page in edits.items():
             collection.log(infos[n], of_page)
+
+
+def _new_edits(
+    collection: Collection, infos: Sequence[PageInfo], corrections: Sequence[Path], fail: Fail
+) -> dict[int, list[Edit]]:
+    """The edits for each index into `infos`, without those that the collection has already."""
+    new = {}
+    for n, edits in _edits_by_page(corrections, [i.empty_page() for i in infos], fail).items():
+        try:
+            collection.require_positions(infos[n])
+        except InputError as error:
+            fail(error)
+        else:
+            known = {entry.edit.id for entry in collection.history(infos[n].id, None)}
+            new[n] = [edit for edit in edits if edit.id not in known]
+    return new
 
 
 def _load(path: Path) -> Iterator[Page]:
@@ -98,16 +116,28 @@ def _edits_by_page(
     namesakes: dict[tuple[str, int], list[int]] = {}
     for n, page in enumerate(pages if corrections else ()):
         namesakes.setdefault((_parts(page.image)[0], page.number), []).append(n)
+
+    @cache
+    def best(image: str, number: int) -> list[int]:
+        fits = {n: _fit(image, pages[n]) for n in namesakes.get((_parts(image)[0], number), [])}
+        return [n for n in fits if fits[n] == max(fits.values())]
+
     found: dict[int, list[Edit]] = {}
-    for path in corrections:
-        for (image, number), edits in read_edits(path).items():
-            fits = {n: _fit(image, pages[n]) for n in namesakes.get((_parts(image)[0], number), [])}
-            best = [n for n in fits if fits[n] == max(fits.values())]
-            if len(best) == 1:
-                found.setdefault(best[0], []).extend(edits)
-            else:
-                problem = "several results have that name" if best else "it is not in the results"
-                fail(InputError(f"{path}: corrects {image}, page {number}, but {problem}"))
+    problems: set[str] = set()
+    for edit, file, image, number, _ in read_edits(corrections):
+        match best(image, number):
+            case [n] if edit.fits(pages[n].width, pages[n].height):
+                found.setdefault(n, []).append(edit)
+                continue
+            case [_]:
+                problem = "the scan of that name has another shape"
+            case []:
+                problem = "it is not in the results"
+            case _:
+                problem = "several results have that name"
+        problems.add(f"{file}: corrects {image}, page {number}, but {problem}")
+    for problem in sorted(problems):
+        fail(InputError(problem))
     return found
 
 

@@ -4,13 +4,15 @@ import json
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from kerasocr.errors import InputError
 from kerasocr.utils.files import COLLECTION_DATABASE
+
+T = TypeVar("T")
 
 VERSION = 1  # of the schema
 _WAIT = 60  # seconds for which another process may hold the lock
@@ -30,7 +32,7 @@ class Database:
             folder.mkdir(parents=True, exist_ok=True)
         elif not self.path.is_file():
             raise InputError(f"{folder}: not a collection; make one with `kerasocr read -o FOLDER`")
-        with self._naming_faults():
+        with self.naming_faults():
             self._connection = sqlite3.connect(
                 self.path, _WAIT, isolation_level=None, check_same_thread=False
             )
@@ -46,7 +48,7 @@ class Database:
 
     def rows(self, query: str, *values: object) -> list[Any]:
         """Run one statement. All its rows are fetched, so that it holds no lock afterwards."""
-        with self._lock, self._naming_faults():
+        with self._lock, self.naming_faults():
             return self._connection.execute(query, values).fetchall()
 
     def value(self, query: str, *values: object) -> Any:
@@ -56,7 +58,7 @@ class Database:
     @contextmanager
     def transaction(self, write: bool = True) -> Iterator[sqlite3.Connection]:
         """Make a block atomic. Inside another transaction, it becomes a part of that one."""
-        with self._lock, self._naming_faults():
+        with self._lock, self.naming_faults():
             if self._connection.in_transaction:
                 yield self._connection
                 return
@@ -78,15 +80,29 @@ class Database:
             raise InputError(f"{self.path}: is empty or not a collection; restore it from a backup")
 
     @contextmanager
-    def _naming_faults(self) -> Iterator[None]:
+    def naming_faults(self) -> Iterator[None]:
+        """Turn SQLite's errors, and those of `decode`, into one line that names the file."""
         try:
             yield
         except sqlite3.OperationalError as error:  # such as a full disk, or no permission
+            if "decode" in str(error):  # its message would quote the damaged text
+                raise self._damaged("a text cannot be read") from None
             raise InputError(f"{self.path}: {error}") from None
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):  # these are bugs
             raise
-        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
-            raise InputError(f"{self.path}: damaged ({error}); restore it from a backup") from None
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            raise self._damaged(error) from None
+
+    def _damaged(self, cause: object) -> InputError:
+        return InputError(f"{self.path}: damaged ({cause}); restore it from a backup")
+
+
+def decode(stored: str, parse: Callable[[Any], T]) -> T:
+    """Parse a column that holds JSON. SQLite does not notice damage inside a value."""
+    try:
+        return parse(json.loads(stored))
+    except (InputError, ValueError, LookupError, TypeError, AttributeError):
+        raise sqlite3.DatabaseError("a record cannot be read") from None
 
 
 def locate_scan(folder: Path, stored: bytes) -> Path | str:

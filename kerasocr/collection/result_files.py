@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from kerasocr import formats
 from kerasocr.collection.batch import naming_memory_errors
+from kerasocr.collection.database import decode
 from kerasocr.collection.sources import Source, result_names
 from kerasocr.errors import InputError
 from kerasocr.formats import FORMATS
@@ -36,7 +37,8 @@ def recorded(collection: "Collection", source: Source, format: str) -> Written |
         "SELECT options, revision, checksum FROM result_files WHERE source = ? AND format = ?",
         *(source.id, format),
     ):
-        return Written(json.loads(options), *more)
+        with collection.database.naming_faults():
+            return Written(decode(options, lambda record: record), *more)
     return None
 
 
@@ -73,14 +75,15 @@ def update_all(collection: "Collection", but: str = "") -> list[InputError]:
     Those of the format `but` are left alone.
     """
     errors = []
-    for id, format, options in collection.database.rows(
-        "SELECT id, format, options FROM result_files JOIN sources ON id = source "
+    for id, format in collection.database.rows(
+        "SELECT id, format FROM result_files JOIN sources ON id = source "
         "WHERE result_files.revision != sources.revision AND format != ?",
         but,
     ):
         (source,) = collection.sources.select("id = ?", id)
-        if find(collection.folder, source.stem, format):  # a deleted file stays deleted
-            errors += write(collection, [source], format, json.loads(options))
+        written = recorded(collection, source, format)
+        if written and find(collection.folder, source.stem, format):  # a deleted file stays so
+            errors += write(collection, [source], format, written.options)
     return errors
 
 

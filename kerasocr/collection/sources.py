@@ -7,7 +7,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
-from kerasocr.collection.database import Database, locate_scan
+from kerasocr.collection.database import Database, decode, locate_scan
 from kerasocr.collection.stamps import Stamp
 from kerasocr.formats import FORMATS
 from kerasocr.formats._values import path_from, printable
@@ -38,10 +38,11 @@ class Sources:
             f"WHERE {condition} ORDER BY name, path",
             *values,
         )
-        return [
-            Source(id, locate_scan(self._folder, path), os.fsdecode(stem), _parse(stamp), revision)
-            for id, path, stem, stamp, revision in rows
-        ]
+        with self._database.naming_faults():
+            return [
+                Source(id, locate_scan(self._folder, path), os.fsdecode(stem), _parse(stamp), n)
+                for id, path, stem, stamp, n in rows
+            ]
 
     def register(self, scans: Sequence[Scan]) -> list[Source]:
         """The source of each scan. A new one gets a stem that no file in the folder has.
@@ -143,4 +144,4 @@ def _stems(scan: Scan) -> Iterator[str]:
 
 
 def _parse(stamp: str | None) -> Stamp | None:
-    return None if stamp is None else Stamp(**json.loads(stamp))
+    return None if stamp is None else decode(stamp, lambda record: Stamp(**record))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from kerasocr.collection import contents, result_files
-from kerasocr.collection.database import Database, locate_scan
+from kerasocr.collection.database import Database, decode, locate_scan
 from kerasocr.collection.records import (
     Conflict,
     FieldInfo,
@@ -135,7 +135,7 @@ class Collection:
                 *(*values, limit, offset),
             )
             infos = {id: self.info(id) for id in {row[0] for row in rows}}
-        return [Located(infos[id], name, parse_item(json.loads(item))) for id, name, item in rows]
+            return [Located(infos[id], name, decode(item, parse_item)) for id, name, item in rows]
 
     def search(self, query: str, limit: int | None = 50, page: int | None = None) -> list[Hit]:
         """The places where a word or phrase stands, best first.
@@ -158,9 +158,11 @@ class Collection:
             info, old = self.info(page), self.items(page)
             if self.database.value("SELECT 1 FROM edits WHERE name = ?", edit.id):
                 return old
+            self.require_positions(info)
             _require_current(edit, old)
+            edit = replace(edit, reading=None)  # it is made on the present one
             self._append(info, [edit], old)
-            items = contents.corrected(old, [replace(edit, reading=None)], info.empty_page())
+            items = contents.corrected(old, [edit], info.empty_page())
             contents.store(connection, page, info.unit, items, old)
             return items
 
@@ -169,6 +171,16 @@ class Collection:
         with self.database.transaction():
             self._append(page, edits, self.items(page.id))
             self._store(page.id, page.empty_page(), self.reading(page.id))
+
+    def require_positions(self, page: PageInfo) -> None:
+        """Refuse to correct a page whose words were recovered without their outlines."""
+        (source,) = self.sources.select("id = (SELECT source FROM pages WHERE id = ?)", page.id)
+        old = source.stamp and source.stamp.recovered_from
+        if old in ("text", "geojson") and page.items > 1:  # a single item may be a whole crop
+            raise InputError(
+                f"{page.name}: its old {old} result does not say where each word stands; "
+                "run `kerasocr read` with --reread before you correct it"
+            )
 
     def undo(self, edit: str) -> int:
         """Take back the edit with this id, and return its page's id."""
@@ -186,10 +198,11 @@ class Collection:
             "ORDER BY edits.id DESC LIMIT ?",
             *(page, -1 if limit is None else limit),
         )
-        return [
-            LoggedEdit(id, Edit.parse(json.loads(record)), time, bool(undone))
-            for id, record, time, undone in rows
-        ]
+        with self.database.naming_faults():
+            return [
+                LoggedEdit(id, decode(record, Edit.parse), time, bool(undone))
+                for id, record, time, undone in rows
+            ]
 
     def update_results(self) -> list[InputError]:
         """Rewrite the result files that lack an edit. Return the errors of those that failed."""
@@ -229,9 +242,11 @@ class Collection:
         if stored is None:
             unit = self.database.value("SELECT unit FROM pages LIMIT 1")
             return {"model": "handwriting" if unit == "line" else "maps"}
+        with self.database.naming_faults():
+            options = decode(stored, dict)
         return {
             name: self.folder / value["path"] if isinstance(value, dict) else value
-            for name, value in json.loads(stored).items()
+            for name, value in options.items()
         }
 
     def set_options(self, options: dict[str, Any]) -> None:
@@ -254,7 +269,7 @@ class Collection:
     def _hit(self, page: PageInfo, match: Match) -> Hit:
         query, first = "SELECT name, record FROM items WHERE id = ?", rows_of(page.id)[0]
         rows = [self.database.rows(query, first + position)[0] for position in match.positions]
-        items = published(page.empty_page(), (parse_item(json.loads(row[1])) for row in rows)).items
+        items = published(page.empty_page(), (decode(row[1], parse_item) for row in rows)).items
         return Hit(page, tuple(row[0] for row in rows), items, match.score)
 
     def _set_undone(self, name: str, undone: bool) -> int:
@@ -291,7 +306,7 @@ class Collection:
                     after=_with_fields(edit.after, items),
                     width=edit.width or page.width,
                     height=edit.height or page.height,
-                    reading=reading,
+                    reading=edit.reading or reading,
                 )
                 connection.execute(
                     "INSERT OR IGNORE INTO edits (name, source, number, record) "

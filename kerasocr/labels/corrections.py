@@ -6,8 +6,10 @@ version 2 on, it also holds the edits, which `kerasocr convert` applies.
 
 import json
 from base64 import b64decode
+from collections.abc import Iterable
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from kerasocr.errors import InputError
 from kerasocr.labels.edits import Edit, digest, place_id
@@ -24,23 +26,47 @@ def labels(path: Path, stored: dict[str, Any]) -> list[Label]:
     ]
 
 
-def read_edits(path: Path) -> dict[tuple[str, int], list[Edit]]:
-    """The edits of each page, in order, by the name of its image and its number."""
+class SavedEdit(NamedTuple):
+    """An edit of a corrections file, and the page that it is about."""
+
+    edit: Edit
+    file: Path
+    image: str
+    page: int
+    time: float  # when it was made, in milliseconds since 1970
+
+
+def read_edits(paths: Iterable[Path]) -> list[SavedEdit]:
+    """The edits of some files, each once, in the order in which they were made.
+
+    A later save repeats the edits of an earlier one, and the files may be given in any order.
+    """
+    saved = sorted((edit for path in paths for edit in _read(path)), key=attrgetter("time"))
+    return sorted({entry.edit.id: entry for entry in saved}.values(), key=attrgetter("time"))
+
+
+def _read(path: Path) -> list[SavedEdit]:
     text = read_text(path)
-    pages: dict[tuple[str, int], list[Edit]] = {}
+    written = path.stat().st_mtime * 1000  # for version 1, which has no times
     try:
         stored = json.loads(text)
         if stored.get("version", 1) > VERSION:
             raise InputError("was saved by a newer kerasocr; upgrade to use it")
         records = stored["edits"] if "edits" in stored else map(_as_edit, stored["corrections"])
-        for record in records:
-            edit = Edit.parse(record)
-            pages.setdefault((record["image"] + "", int(record["page"])), []).append(edit)
+        return [
+            SavedEdit(
+                Edit.parse(record),
+                path,
+                record["image"] + "",  # anything but a string is an error
+                int(record["page"]),
+                float(record.get("time", written)),
+            )
+            for record in records
+        ]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: not a corrections file ({error!r:.80})") from None
-    return pages
 
 
 def _as_edit(record: dict[str, Any]) -> dict[str, Any]:

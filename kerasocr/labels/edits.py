@@ -38,7 +38,6 @@ class Edit:
     before: tuple[Word, ...]
     after: tuple[Word, ...]
     labels: tuple[tuple[str, ...], ...] = ()  # each becomes a label of exactly these items
-    follows: str | None = None  # the item after whose label an added item is read
     width: int | None = None  # of the image that the outlines refer to
     height: int | None = None
     reading: str | None = None  # the `fingerprint` of the reading that was edited
@@ -53,7 +52,6 @@ class Edit:
                 tuple(map(_word, record["before"])),
                 tuple(map(_word, record["after"])),
                 tuple(tuple(map(_string, label)) for label in record.get("labels") or ()),
-                record.get("follows") and _string(record["follows"]),
                 record.get("width") and int(record["width"]),
                 record.get("height") and int(record["height"]),
                 record.get("reading") and _string(record["reading"]),
@@ -65,6 +63,11 @@ class Edit:
         if len({word.id for word in edit.after}) < len(edit.after):
             raise InputError("not an edit (two items have the same id)")
         return edit
+
+    def fits(self, width: int, height: int) -> bool:
+        """Whether it was made on a scan of this shape, as far as that is known."""
+        across, down = width / (self.width or width), height / (self.height or height)
+        return abs(across / down - 1) <= 0.01
 
     def record(self) -> dict[str, Any]:
         """The edit as a JSON object."""
@@ -148,24 +151,42 @@ def _forget_places(items: Items, changed: Sequence[str]) -> None:
 
 
 def _rearranged(items: Items, edit: Edit, replaced: Sequence[str]) -> Items:
-    """Put each new item where its predecessor stood, and into that one's label."""
+    """Put each new item where the one that it replaces stood, and into that one's label."""
     free_group = max((item.group for item in items.values()), default=-1) + 1
-    anchor = replaced[0] if replaced else edit.follows if edit.follows in items else None
+    anchor = next(iter(replaced), None)
+    if edit.after and not replaced:
+        anchor = _predecessor(items, edit.after[0].polygon)
     inserted: dict[str | None, Items] = {}
     for word in edit.after:
         anchor = word.id if word.id in items else anchor
         old = items[anchor] if anchor and replaced else Item("", 1.0, (), group=free_group)
         inserted.setdefault(anchor, {})[word.id] = _updated(old, word)
-    result: Items = {}
+    result = inserted.get(None, {})
     for id, item in items.items():
         if id not in replaced:
             result[id] = item
         if id in inserted:
             result |= inserted[id]
-    result |= inserted.get(None, {})
     for group, label in enumerate(edit.labels, free_group + 1):
         result = _linked(result, label, group)
     return _in_label_order(result)
+
+
+def _predecessor(items: Items, polygon: Outline) -> str | None:
+    """The item that a new outline follows: the nearest before it in its row, or else above it."""
+    points = [complex(*point) for point in polygon]
+    ahead = points[len(points) // 2 - 1] - points[0] or 1
+
+    def turned(outline: Outline) -> list[complex]:
+        """Its points, measured along the new outline (real) and down from its top (imaginary)."""
+        return [(complex(*point) - points[0]) / ahead for point in outline]
+
+    places = {id: turned(item.polygon) for id, item in items.items() if item.polygon}
+    middles = {id: sum(place) / len(place) for id, place in places.items()}
+    rows = [point.imag for point in turned(polygon)]
+    beside = [id for id, m in middles.items() if min(rows) <= m.imag <= max(rows) and m.real < 0.5]
+    above = [id for id, middle in middles.items() if middle.imag < min(rows)]
+    return min(beside or above, key=lambda id: min(map(abs, places[id])), default=None)
 
 
 def _updated(old: Item, word: Word) -> Item:
@@ -201,7 +222,7 @@ def _in_label_order(items: Items) -> Items:
 def _resized(edit: Edit, width: int, height: int) -> Edit:
     """Scale an edit to a scan that has been replaced by a larger or smaller one."""
     across, down = width / (edit.width or width), height / (edit.height or height)
-    if across == 1 or abs(across / down - 1) > 0.01:  # a scan of another shape was cut, not scaled
+    if across == 1 or not edit.fits(width, height):  # a scan of another shape was cut, not scaled
         return edit
 
     def scaled(word: Word) -> Word:

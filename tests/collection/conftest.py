@@ -55,8 +55,6 @@ def edit():
         ]
         if "labels" in more:
             more["labels"] = [[shown[text]["id"] for text in label] for label in more["labels"]]
-        if "follows" in more:
-            more["follows"] = shown[more["follows"]]["id"]
         return Edit.parse({"id": f"edit{next(ids)}", "before": old, "after": new, **more})
 
     return edit

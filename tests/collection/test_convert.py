@@ -96,3 +96,21 @@ def test_checked_items_train_and_score(cli, collection, add, word, change, lette
     assert cli("eval", "out")[1].split("\n")[1].split()[:3] == ["all", "1", "100.00%"]
     change(page, ["~~"], [{"text": ""}])
     assert [example.text for example in load_examples([Path("out")], "word")] == ["Boston", ""]
+
+
+def test_an_earlier_save_never_hides_a_later_correction(cli, collection, add, word, edit, change):
+    page = add(word("Bostan", 0, 0))
+    first, second = (
+        {**edit(collection, page, ["Bostan"], [{"text": text}]).record(), "time": time}
+        | {"image": "a.png", "page": 1, "width": 1000, "height": 1000}
+        for time, text in enumerate(["Bolton", "Boston"])
+    )
+    saves = {"old": [first], "new": [first, second], "other": [first | {"height": 700}]}
+    for name, edits in saves.items():
+        Path(name).write_text(json.dumps({"version": 2, "edits": edits}))
+    both = "convert", "out", "--corrections", "new", "--corrections", "old"
+    assert cli(*both)[1] == cli(*both, "--store")[1] == "Boston\n"
+    change(page, ["Boston"], [{"text": "Boston, Mass."}])
+    assert cli(*both)[1] == "Boston, Mass.\n"
+    status, _, err = cli("convert", "out", "--corrections", "other")
+    assert status == 1 and "another shape" in err

@@ -1,4 +1,8 @@
-"""version_0.3.zip holds two scans, and a folder per format that version 0.3.0 wrote from them."""
+"""What version 0.3.0 wrote, from two generated scans.
+
+collections-0.3.zip holds the scans and a folder per format. corrections-0.3.json was saved by that
+version's viewer, after rejecting "Boston", changing "Fort" to "Ürün" and confirming "Wayne".
+"""
 
 import json
 import os
@@ -7,17 +11,22 @@ from pathlib import Path
 
 import pytest
 
+from kerasocr import InputError
 from kerasocr.collection import Collection
 from kerasocr.collection.recovery import LOSSES
 from kerasocr.formats import FORMATS, jsonl
+from kerasocr.labels import load_examples
 from kerasocr.labels.shapes import shape
+
+DATA = Path(__file__).parents[1] / "data"
+CORRECTIONS = DATA / "corrections-0.3.json"
 
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
     """The project, moved to a new place with its files' times intact."""
     monkeypatch.chdir(tmp_path)
-    with zipfile.ZipFile(Path(__file__).with_name("version_0.3.zip")) as archive:
+    with zipfile.ZipFile(DATA / "collections-0.3.zip") as archive:
         archive.extractall()
     stamps = map(json.loads, Path("text/.kerasocr-stamps").read_text().strip().splitlines())
     for scan, (_, (_, time, _), _) in zip(sorted(Path("scans").iterdir()), stamps, strict=True):
@@ -94,3 +103,24 @@ def test_the_table_of_a_form(cli):
     with Collection("csv") as collection:
         items = next(collection.pages()).items
     assert [(item.field, item.text) for item in items] == [("name", "山田"), ("code", "007")]
+
+
+@pytest.mark.parametrize("results", ["jsonl/a.jsonl", "jsonl", "html", "alto", "csv"])
+def test_old_corrections_apply_to_old_results(cli, results):
+    status, out, _ = cli("convert", results, "--corrections", CORRECTIONS, "--format", "jsonl")
+    assert (status, json.loads(out.splitlines()[0])["text"]) == (0, "Ürün Wayne")
+
+
+def test_old_corrections_are_training_data():
+    examples = load_examples([CORRECTIONS], "word")
+    assert [example.text for example in examples] == ["", "Ürün", "Wayne"]
+
+
+def test_text_without_positions_is_corrected_only_after_a_new_reading(cli, edit):
+    store = "convert", "text", "--corrections", CORRECTIONS, "--store"
+    status, out, err = cli(*store)
+    assert (status, "Ürün" in out, "before you correct it" in err) == (1, False, True)
+    with Collection("text") as collection, pytest.raises(InputError, match="--reread"):
+        collection.edit(1, edit(collection, 1, ["Boston"], [{"text": "Bolton"}]))
+    assert cli("read", "scans/a.png", "-o", "text", "--reread")[0] == cli(*store)[0] == 0
+    assert Path("text/a.txt").read_text("utf-8") == "Ürün Wayne\n"

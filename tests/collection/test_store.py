@@ -42,7 +42,7 @@ def test_every_kind_of_edit_and_its_undo(collection, add, word, change):
         (["TerreHaute"], [word("Terre", 0, 0), word("Haute", 50, 0)], {}, "Terre Haute/x/Tr/oy"),
         (["x"], [{"text": ""}], {}, "Terre Haute/Tr/oy"),
         (["Tr", "oy"], [word("Troy", 0, 200)], {}, "Terre Haute/Troy"),
-        ([], [word("New", 0, 300)], {"follows": "Terre"}, "Terre Haute/New/Troy"),
+        ([], [word("New", 0, 50)], {}, "Terre Haute/New/Troy"),
         (both, [{}, {}], {"labels": [["Terre"], ["Haute"]]}, "Terre/Haute/New/Troy"),
         (["Troy", "Terre"], [{}, {}], {"labels": [["Troy", "Terre"]]}, "Troy Terre/Haute/New"),
     ]
@@ -165,3 +165,30 @@ def test_a_missing_newer_or_damaged_database(collection, tmp_path):
         with pytest.raises(InputError, match=message):
             Collection(collection.folder, create=True)
         assert path.read_bytes() == contents
+
+
+def test_a_drawn_line_keeps_its_place_in_the_text(collection, add, word, change):
+    def read(shift):
+        return add(word("two", shift, 100), word("four", shift, 300), unit="line")
+
+    page = read(0)
+    for text, x, y in (("three", 0, 200), ("one", 0, 0), ("and", 100, 100)):
+        change(page, [], [word(text, x, y)])
+    for shift in (0, 3):
+        assert lines(collection, read(shift)) == ["one", "two", "and", "three", "four"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE items SET record = replace(record, 'polygon', 'pxlygon')",
+        "UPDATE items SET record = CAST(x'0aff0a' AS TEXT)",
+        "UPDATE sources SET stamp = '{\"sxze\": 1}'",
+        "UPDATE sources SET stamp = '{'",
+    ],
+)
+def test_damage_inside_a_record_gets_one_line(cli, collection, add, word, damage):
+    add(word("Boston", 0, 0))
+    collection.database.rows(damage)
+    status, _, err = cli("convert", collection.folder)
+    assert (status, err.count("\n"), "kerasocr.sqlite: damaged" in err) == (1, 1, True)

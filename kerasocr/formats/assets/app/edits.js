@@ -41,8 +41,7 @@ export const uncheck = label =>
     label.map(item => ({ ...item, checked: false })),
   );
 
-export const add = (item, follows) =>
-  edit("add", [], [{ ...item, id: randomId() }], { follows: follows?.id });
+export const add = item => edit("add", [], [{ ...item, id: randomId() }]);
 
 export const move = (item, polygon) => edit("move", [item], [{ ...item, polygon }]);
 

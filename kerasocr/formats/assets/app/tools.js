@@ -10,7 +10,6 @@ import {
   bounds,
   contains,
   cutAt,
-  direction,
   distance,
   inOneRow,
   intersects,
@@ -86,24 +85,9 @@ function isUsable(polygon) {
   return isOnPage && Math.min(thickness(polygon), length(polygon)) >= SMALLEST;
 }
 
-/** The item that a new outline follows: the nearest one before it in its row, or else above it. */
-function predecessor(polygon) {
-  const items = session.labels.flat();
-  const angle = direction(polygon);
-  const [, top, , bottom] = bounds(polygon, angle);
-  const middle = item => (bounds(item.polygon, angle)[1] + bounds(item.polygon, angle)[3]) / 2;
-  const beside = items.filter(
-    item => top <= middle(item) && middle(item) <= bottom && !precedes(polygon, item.polygon),
-  );
-  const above = items.filter(item => middle(item) < top);
-  const gap = item => Math.min(...item.polygon.map(point => distance(point, polygon[0])));
-  return (beside.length ? beside : above).sort((a, b) => gap(a) - gap(b))[0];
-}
-
 async function addItem(polygon) {
   if (!isUsable(polygon)) return choose("add");
   const { page } = session;
-  const follows = predecessor(polygon);
   const down = bounds(polygon.slice(0, 2), viewAngle());
   const vertical = page.unit === "line" && down[3] - down[1] > down[2] - down[0];
   choose(undefined);
@@ -112,10 +96,7 @@ async function addItem(polygon) {
   const reading = await store.read(page.id, polygon).catch(error => {
     failure = error;
   });
-  await finish(
-    edits.add({ text: "", confidence: 0, polygon, vertical, ...reading }, follows),
-    page,
-  );
+  await finish(edits.add({ text: "", confidence: 0, polygon, vertical, ...reading }), page);
   if (failure) throw failure; // The outline is kept, and the user can type its text.
 }
 

@@ -1,6 +1,14 @@
 // Applying edits to a page's reading. kerasocr/labels/edits.py does the same for a collection.
 
-import { bounds, coveredShare, intersects, thickness } from "geometry";
+import {
+  bounds,
+  coveredShare,
+  direction,
+  distance,
+  intersects,
+  precedes,
+  thickness,
+} from "geometry";
 import { isField, labelsOf } from "items";
 
 const boxes = new WeakMap();
@@ -54,6 +62,19 @@ function linked(items, ids, group) {
   });
 }
 
+/** The item that a new outline follows: the nearest one before it in its row, or else above it. */
+function predecessor(items, polygon) {
+  const angle = direction(polygon);
+  const [, top, , bottom] = bounds(polygon, angle);
+  const middle = item => (bounds(item.polygon, angle)[1] + bounds(item.polygon, angle)[3]) / 2;
+  const beside = items.filter(
+    item => top <= middle(item) && middle(item) <= bottom && !precedes(polygon, item.polygon),
+  );
+  const above = items.filter(item => middle(item) < top);
+  const gap = item => Math.min(...item.polygon.map(point => distance(point, polygon[0])));
+  return (beside.length ? beside : above).sort((a, b) => gap(a) - gap(b))[0];
+}
+
 function applied(items, edit, page) {
   const replaced = replacedBy(edit, items, page);
   const inserted = new Map();
@@ -61,7 +82,7 @@ function applied(items, edit, page) {
     // the usual case, done quickly
     return items.with(items.indexOf(replaced[0]), updated(replaced[0], edit.after[0]));
   }
-  let anchor = replaced[0] ?? items.find(item => item.id === edit.follows);
+  let anchor = replaced[0] ?? (edit.after[0] && predecessor(items, edit.after[0].polygon));
   for (const word of edit.after) {
     anchor = replaced.find(item => item.id === word.id) ?? anchor;
     const old = replaced.length ? anchor : { confidence: 1, group: edit.id };
@@ -71,7 +92,7 @@ function applied(items, edit, page) {
     ...(replaced.includes(item) ? [] : [item]),
     ...(inserted.get(item) ?? []),
   ]);
-  result.push(...(inserted.get(undefined) ?? []));
+  result.unshift(...(inserted.get(undefined) ?? []));
   edit.labels?.forEach((ids, i) => {
     result = linked(result, ids, `${edit.id} ${i}`);
   });
