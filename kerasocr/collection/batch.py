@@ -27,7 +27,7 @@ _THREAD_CHUNK, _PROCESS_CHUNK = 8, 32  # crops taken at once, since handing one 
 # Threads wait for each other's Python code, but processes take time to start. With this many files
 # per core, processes are faster.
 _MANY_CROPS, _MANY_SCENES = 500, 3
-_OPENCV_MEMORY = re.compile("Insufficient memory|bad.alloc")
+_NO_MEMORY = re.compile("Insufficient memory|bad.alloc|can't start new thread")
 
 
 class Result(NamedTuple):
@@ -161,8 +161,8 @@ def naming_memory_errors(file: File) -> Iterator[None]:
 
     try:
         yield
-    except (MemoryError, cv2.error) as error:
-        if isinstance(error, cv2.error) and not _OPENCV_MEMORY.search(str(error)):
+    except (MemoryError, RuntimeError, cv2.error) as error:
+        if not isinstance(error, MemoryError) and not _NO_MEMORY.search(str(error)):
             raise
         raise InputError(f"{_name(file)}: out of memory") from None
 

@@ -126,7 +126,7 @@ def _edits_by_page(
     problems: set[str] = set()
     for edit, file, image, number, _ in read_edits(corrections):
         match best(image, number):
-            case [n] if edit.fits(pages[n].width, pages[n].height):
+            case [n] if edit.scale(pages[n].width, pages[n].height):
                 found.setdefault(n, []).append(edit)
                 continue
             case [_]:

@@ -56,7 +56,7 @@ class Run:
             self._write(chunk)
         results = self.batch.results([job.scan for job in jobs], self.crops)
         for done in _in_chunks(zip(jobs, results, strict=True)):
-            self._write(self._store([(job, result) for job, result in done if result.pages]))
+            self._write(self._store([pair for pair in done if self._accepts(*pair)]))
         for error in result_files.update_all(self.collection, but=self.format):
             logging.getLogger("kerasocr").warning(error)
 
@@ -65,7 +65,7 @@ class Run:
         endings = tuple(format.suffix for format in formats.FORMATS.values() if format.binary)
         return [
             scan
-            for path, scan in {absolute(scan): scan for scan in scans}.items()
+            for path, scan in dict(zip(absolute(scans), scans, strict=True)).items()
             if isinstance(path, str)
             or not (path.name.endswith(endings) and path.is_relative_to(self.collection.folder))
         ]
@@ -122,6 +122,19 @@ class Run:
         is_old = bool(source.stamp and source.stamp.recovered_from) and not written.options
         options = {**self.options, "crs": None} if is_old else self.options
         return written[:2] == ({k: v for k, v in options.items() if v}, source.revision)
+
+    def _accepts(self, job: _Job, result: Result) -> bool:
+        """Whether a result may be stored. Corrections must not pass to a different document."""
+        old = job.source.stamp
+        if result.pages and old and not self.reread and not old.same_scan(job.scan, job.stamp):
+            from kerasocr.collection.likeness import require_same_pages
+
+            try:
+                require_same_pages(self.collection, job.source, result.pages)
+            except InputError as error:
+                self.batch.fail(error)
+                return False
+        return bool(result.pages)
 
     def _store(self, done: Sequence[tuple[_Job, Result]]) -> list[Source]:
         stamps = [self._stamp(job, result) for job, result in done]

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,15 @@ class Source(NamedTuple):
     stem: str  # of its result files
     stamp: Stamp | None  # None if it has not been read
     revision: int  # counts its readings and edits
+
+
+class _Names(NamedTuple):
+    """A scan's absolute name, and the columns by which the table of sources knows it."""
+
+    scan: Scan
+    path: bytes
+    given: bytes
+    name: str
 
 
 class Sources:
@@ -54,49 +64,56 @@ class Sources:
             taken = {os.fsdecode(stem).casefold() for (stem,) in stems}
             present = {entry.name.casefold() for entry in os.scandir(self._folder)}
             return [
-                self._find(scan) or self.insert(scan, claim_stem(scan, taken, present))
-                for scan in scans
+                self._find(names) or self._insert(names, claim_stem(scan, taken, present))
+                for scan, names in zip(scans, self._names(scans), strict=True)
             ]
 
     def insert(self, scan: Scan, stem: str) -> Source:
-        id = self._database.value(
-            "INSERT INTO sources (path, given, name, stem) VALUES (?, ?, ?, ?) RETURNING id",
-            *self._names(scan),
-            os.fsencode(stem),
-        )
-        return Source(id, absolute(scan), stem, None, 0)
+        """Add a source whose stem is known."""
+        return self._insert(next(self._names([scan])), stem)
 
     def set_stamp(self, source: Source, stamp: Stamp) -> None:
         query = "UPDATE sources SET stamp = ? WHERE id = ?"
         self._database.rows(query, json.dumps(vars(stamp)), source.id)
 
-    def _find(self, scan: Scan) -> Source | None:
-        path, given, name = self._names(scan)
-        for source in self.select("path = ?", path):
+    def _insert(self, names: _Names, stem: str) -> Source:
+        id = self._database.value(
+            "INSERT INTO sources (path, given, name, stem) VALUES (?, ?, ?, ?) RETURNING id",
+            *(names.path, names.given, names.name, os.fsencode(stem)),
+        )
+        return Source(id, names.scan, stem, None, 0)
+
+    def _find(self, names: _Names) -> Source | None:
+        for source in self.select("path = ?", names.path):
             return source
         try:
-            size = Path(scan).stat().st_size
+            size = Path(names.scan).stat().st_size
         except OSError:  # it is missing, or a URL
             return None
-        for source in self.select("name = ? AND json_extract(stamp, '$.size') = ?", name, size):
-            if _has_moved(source, scan):
+        namesakes = "name = ? AND json_extract(stamp, '$.size') = ?"
+        for source in self.select(namesakes, names.name, size):
+            if _has_moved(source, names.scan):
                 query = "UPDATE sources SET path = ?, given = ? WHERE id = ?"
-                self._database.rows(query, path, given, source.id)
-                return source._replace(scan=absolute(scan))
+                self._database.rows(query, names.path, names.given, source.id)
+                return source._replace(scan=names.scan)
         return None
 
-    def _names(self, scan: Scan) -> tuple[bytes, bytes, str]:
-        path = scan if isinstance(scan, str) else path_from(self._folder, scan)
-        return os.fsencode(path), os.fsencode(scan), file_name(scan).casefold()
+    def _names(self, scans: Sequence[Scan]) -> Iterator[_Names]:
+        way_to = cache(partial(path_from, self._folder))  # many scans share a folder
+        for given, scan in zip(scans, absolute(scans), strict=True):
+            path = scan if isinstance(scan, str) else f"{way_to(scan.parent)}/{scan.name}"
+            stored = os.fsencode(path.removeprefix("./"))
+            yield _Names(scan, stored, os.fsencode(given), file_name(scan).casefold())
 
 
 def as_scan(name: str | os.PathLike[str]) -> Scan:
     return name if isinstance(name, str) and "://" in name else Path(name)
 
 
-def absolute(scan: Scan) -> Scan:
-    """The one name of a scan, however it was given. A link to a file keeps its own name."""
-    return scan if isinstance(scan, str) else scan.parent.resolve() / scan.name
+def absolute(scans: Sequence[Scan]) -> list[Scan]:
+    """The one name of each scan, however it was given. A link to a file keeps its own name."""
+    resolve = cache(Path.resolve)
+    return [scan if isinstance(scan, str) else resolve(scan.parent) / scan.name for scan in scans]
 
 
 def file_name(scan: Scan) -> str:
@@ -106,7 +123,7 @@ def file_name(scan: Scan) -> str:
 def image_name(scan: Scan, given: bytes) -> str:
     """A name that leads from the current folder to the scan: if possible, the one it was given."""
     name = os.fsdecode(given)
-    if isinstance(scan, str) or absolute(Path(name)) == scan:
+    if isinstance(scan, str) or Path.cwd() / name == scan or absolute([Path(name)]) == [scan]:
         return name
     return str(scan.relative_to(Path.cwd()) if scan.is_relative_to(Path.cwd()) else scan)
 

@@ -64,10 +64,9 @@ class Edit:
             raise InputError("not an edit (two items have the same id)")
         return edit
 
-    def fits(self, width: int, height: int) -> bool:
-        """Whether it was made on a scan of this shape, as far as that is known."""
-        across, down = width / (self.width or width), height / (self.height or height)
-        return abs(across / down - 1) <= 0.01
+    def scale(self, width: int, height: int) -> float | None:
+        """The `scale_between` its own scan and one of this size."""
+        return scale_between((self.width or width, self.height or height), (width, height))
 
     def record(self) -> dict[str, Any]:
         """The edit as a JSON object."""
@@ -90,6 +89,12 @@ def place_id(polygon: Outline) -> str:
 def fingerprint(ids: Iterable[str]) -> str:
     """A digest of the ids of a reading. It changes if a new one finds text in other places."""
     return digest(list(ids))
+
+
+def scale_between(old: tuple[int, int], new: tuple[int, int]) -> float | None:
+    """The factor from one size of a scan to another, or None if it was cut to another shape."""
+    across, down = new[0] / old[0], new[1] / old[1]
+    return across if abs(across / down - 1) <= 0.01 else None
 
 
 def replay(reading: Items, edits: Sequence[Edit], width: int, height: int) -> Items:
@@ -221,12 +226,12 @@ def _in_label_order(items: Items) -> Items:
 
 def _resized(edit: Edit, width: int, height: int) -> Edit:
     """Scale an edit to a scan that has been replaced by a larger or smaller one."""
-    across, down = width / (edit.width or width), height / (edit.height or height)
-    if across == 1 or not edit.fits(width, height):  # a scan of another shape was cut, not scaled
+    scale = edit.scale(width, height)
+    if scale is None or scale == 1:
         return edit
 
     def scaled(word: Word) -> Word:
-        polygon = tuple((round(x * across, 1), round(y * down, 1)) for x, y in word.polygon)
+        polygon = tuple((round(x * scale, 1), round(y * scale, 1)) for x, y in word.polygon)
         return replace(word, polygon=polygon)
 
     before, after = (tuple(map(scaled, words)) for words in (edit.before, edit.after))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from kerasocr import InputError
 from kerasocr.collection import batch
 
 
@@ -37,3 +38,10 @@ def test_worker_processes_give_what_one_thread_gives(cli, letter, tmp_path, monk
     status, out, err = alone = cli(*command, 1)
     assert (status, out.count("\n"), err.count("\n")) == (1, 6, 1)
     assert cli(*command, 2) == alone
+
+
+def test_a_thread_that_cannot_start_costs_one_file():
+    with pytest.raises(InputError, match="out of memory"), batch.naming_memory_errors(Path("a")):
+        raise RuntimeError("can't start new thread")
+    with pytest.raises(RuntimeError), batch.naming_memory_errors(Path("a")):
+        raise RuntimeError("a bug")

@@ -167,3 +167,17 @@ def test_a_url_and_a_bad_manifest(cli, reads, letter, monkeypatch, tmp_path):
         status, _, err = cli("read", bad, "-o", "out")
     assert (status, err.count("\n"), Path("out/sheet.txt").read_text()) == (1, 1, "Boston\n")
     assert cli("search", "out", "boston")[1].startswith(url)
+
+
+def test_corrections_do_not_pass_to_another_scan_of_the_same_name(cli, reads, correct, letter):
+    reads()
+    correct("Boston", "Bolton")
+    scan = letter("Boston")
+    scan.resize((2 * scan.width, 2 * scan.height)).save("in/word.png")
+    assert reads() and Path("out/word.txt").read_text() == "Bolton\n"
+    for text, size, problem in (("Boston", 120, "was cropped"), ("Denver", 28, "is not the page")):
+        letter(text, size).save("in/word.png")
+        status, _, err = cli("read", "--crops", "in", "-o", "out")
+        assert (status, err.count("\n"), problem in err) == (1, 1, True)
+    Path("in/word.png").rename("in/other.png")
+    assert reads() and Path("out/other.txt").read_text() == "Denver\n"

@@ -193,6 +193,12 @@ def test_offline_work_is_never_forgotten_and_feeds_training(user, offline, sheet
     offline(sheet)
     assert not warns_on_leaving(user)
     user["add"].click()
+    user.drags((60, 10), (200, 50))  # above all others, so it is read first
+    user.sees_rows("text", "(Not read)", *READ)
+    user["undo"].click()
+    user.sees_rows("text", *READ)
+    user["fit"].click()
+    user["add"].click()
     for point in [(730, 488), (598, 488), (660, 536)]:  # upside down, to be undone
         user.clicks(point)
     user.is_offered("")

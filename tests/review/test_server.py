@@ -9,7 +9,10 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+from iiif_server import serving
+from PIL import Image
 
 from kerasocr import formats
 from kerasocr.collection import Collection
@@ -29,6 +32,21 @@ def test_every_format_downloads_with_the_edits(serve, sheet):
         response = app.request(f"/api/download?format={name}")
         assert response.headers["Content-Disposition"].endswith(f"''sheet{format.suffix}"), name
         assert format.binary or (b"Boston" in response.body and b"Bostan" not in response.body)
+
+
+def test_a_iiif_source_is_shown_read_searched_and_downloaded(serve, sheet):
+    pixels = np.array(Image.open(sheet.source))
+    with serving() as server:
+        url = server.manifest([{"service": [server.service("a", pixels, tile=512)]}], (900, 600))
+        app = serve(replace(sheet, image=url, source=url), base_url=BASE_URL)
+        denver = [(598, 488), (730, 488), (730, 536), (598, 536)]
+        assert app.json("/api/pages/1/read", {"polygon": denver})["text"] == "Denver"
+        tile = np.array(Image.open(io.BytesIO(app.request("/api/pages/1/tiles/0/0/0").body)))
+        assert np.abs(tile.astype(int) - pixels[: len(tile), : len(tile)]).mean() < 2
+        (hit,) = app.json("/iiif/search?q=bostan")["items"]
+        assert hit["target"]["source"]["id"] == f"{server.url}/book/canvas/1"
+        for name in formats.FORMATS:
+            assert app.request(f"/api/download?format={name}").status == 200, name
 
 
 def test_scans_of_one_name_get_a_file_each_in_the_archive(serve, sheet, tmp_path):
