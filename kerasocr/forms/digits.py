@@ -28,13 +28,13 @@ _SLANTS = (-0.15, 0.2)  # at which a less plain digit is looked at again
 
 def centred(ink: Grey) -> Grey:
     """Scale one character to the network's input. In both images, 0 is paper."""
-    left, top, width, height = cv2.boundingRect((ink > 0.3 * ink.max()).view(np.uint8))
     square = np.zeros((SIDE, SIDE), np.uint8)
-    if not width:
+    if not ink.any():
         return square
+    height, width = (ink := trimmed(ink)).shape
     size = [max(1, round(side * _BODY / max(width, height))) for side in (width, height)]
     method = cv2.INTER_AREA if max(width, height) > _BODY else cv2.INTER_LINEAR
-    body = cv2.resize(ink[top : top + height, left : left + width], size, interpolation=method)
+    body = cv2.resize(ink, size, interpolation=method)
     x, y = (SIDE - size[0]) // 2, (SIDE - size[1]) // 2
     square[y : y + size[1], x : x + size[0]] = body
     return cv2.convertScaleAbs(square, alpha=255 / max(1, int(square.max())))
@@ -66,7 +66,8 @@ def digit_lattice(piece: Sequence[Grey], seen: Collection[str], written: str) ->
         for scores in found:
             frames.append([(str(digit), scores[digit]) for digit in range(10)])
             frames[-1] += [(character, scores[OTHER]) for character in others]
-    if not in_cells and (len(written) > len(frames) or sum(map(str.isdecimal, written)) > digits):
+    touching = sum(not character.isalpha() for character in written) > len(frames)
+    if not in_cells and (touching or sum(map(str.isdecimal, written)) > digits):
         return None
     return joined({0: sorted(frame, key=lambda c: (-c[1], c[0]))} for frame in frames) or None
 
@@ -81,7 +82,9 @@ def _one_or_two(ink: Grey, height: int) -> list[np.ndarray]:
     pairs = [[classify(ink[:, :cut]), classify(ink[:, cut:])] for cut in cuts]
     best = max(pairs, key=lambda pair: sum(scores[:OTHER].max() for scores in pair))
     is_plain = min(scores[:OTHER].max() for scores in best) > _PLAIN
-    return best if is_plain and width < 2 * height else []
+    if is_plain and width < 2 * height:
+        return best
+    return [whole] if width < _SURELY_TWO * height else []
 
 
 def classify(ink: Grey) -> np.ndarray:

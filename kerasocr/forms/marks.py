@@ -18,6 +18,7 @@ from kerasocr.preprocess import Grey
 # Lengths are in units of a box's height.
 REACH = 2.2  # how far round its box a mark is looked at
 _SMALLEST = 0.3  # a shorter mark is dirt
+_WIDE = 1.4  # a wider box is a label, and not a check box
 _OVERLAP = 0.3  # of a mark and its box, over the area of the smaller
 _SURROUNDED = 0.64  # the share of directions in which a circle must lie
 _PER_NEIGHBOUR = 0.05  # and so much more for each circle nearby
@@ -40,7 +41,8 @@ def selection(patch: Patch, box: Box, others: Sequence[Box]) -> float:
         return _STRUCK_OUT
     if probability < 0.5 and darkest > CLEAR / 4:
         faint = _marked(patch.faint_strokes(), patch, box, others)
-        probability = max(probability, _FAINT if faint > 0.9 else 0)
+        if faint > 0.9:  # among print or beside a dark mark, it is more likely a blur
+            probability = _FAINT if darkest < CLEAR and box[2] < _WIDE * box[3] else 1 - _FAINT
     return min(max(probability, 1 - _SURE), _SURE)
 
 
@@ -51,7 +53,7 @@ def _marked(strokes: Grey, patch: Patch, box: Box, others: Sequence[Box]) -> flo
     circled = [other for other in others if _surrounded(strokes, other) > _SURROUNDED]
     needed = _SURROUNDED + _PER_NEIGHBOUR * min(3, len(circled))
     chances = [_logistic((_surrounded(strokes, box) - needed) / 0.035)]
-    is_wide, strokes = box[2] > 1.4 * box[3], strokes.copy()
+    is_wide, strokes = box[2] > _WIDE * box[3], strokes.copy()
     for other in circled if is_wide else ():  # a piece of its circle is no mark of its own
         centre, axes = np.add(other[:2], np.divide(other[2:], 2)), 2 * _circle_reach(other)
         cv2.ellipse(strokes, (centre.tolist(), axes.tolist(), 0), 0, cv2.FILLED)
@@ -103,7 +105,7 @@ def _is_struck_out(strokes: Grey, patch: Patch, box: Box) -> bool:
     """Whether a level line or a scribble runs through a box and well out of its mark."""
     left, top, width, height = map(round, box)
     band = slice(top + height // 8, top + height - height // 8)
-    inked = strokes | (patch.covered & (patch.ink > 0.6 * CLEAR))
+    inked = (patch.ink > 0.6 * CLEAR).view(np.uint8)
     beside = strokes[max(0, top - height // 4) : top + height + height // 4].copy()
     beside[height // 4 + height // 10 : height // 4 + height - height // 10] = 0
     near = slice(max(0, left - height // 2), left + width + height // 2)

@@ -39,7 +39,7 @@ Piece = str | list[Grey]  # printed text, or a line of writing as one image or a
 _LOOKS = ((0.125, 1.0), (0.06, 0.8))  # the margin and the stretch of a line
 _NUMBER_LOOKS = ((0.125, 1.15), (0.24, 1.5))  # narrow digits need more frames
 _MARGIN, _MAX_CANDIDATES = 12.0, 12  # per frame; wide, since a constraint may need an unlikely one
-_BESIDE_DIGITS = 0.55  # the weight of all the recogniser's looks, where the classifier's is 1
+_BESIDE_DIGITS = 0.35  # the weight of all the recogniser's looks, where the classifier's is 1
 _STRAY_STOP = -2.5  # the score of a comma or stop too few or too many
 _LONGEST_LIST = 1.4  # line heights per entry of a list that is read in parts
 _SEPARATORS = {"date": ("年", "月", "日"), "phone": ("(", ")", "-"), "postal_code": ("-",)}
@@ -90,7 +90,7 @@ class TextField:
                 weight, looks = weight * _BESIDE_DIGITS, [Look(joined(lattices))]
         looks += [Look(joined(lattices), weight) for lattices in by_view]
         scorer = None if self._recogniser.decoder.greedy else self._recogniser.decoder.scorer
-        return Ranking(looks, self._constraint, scorer, _punctuation_prior(pieces))
+        return Ranking(looks, self._constraint, scorer, _punctuation_prior(pieces, numeric))
 
     def _pieces(self, patch: Patch, writing: Writing, blank: Grey | None) -> list[Piece]:
         if self._separators is None:
@@ -171,12 +171,12 @@ def _likely(lattice: Lattice) -> set[str]:
     return {character for frame in lattice.values() for character, score in frame if score > -6}
 
 
-def _punctuation_prior(pieces: Sequence[Piece]) -> Callable[[str], float]:
+def _punctuation_prior(pieces: Sequence[Piece], numeric: bool) -> Callable[[str], float]:
     """Score a text by whether it has as many commas and stops as the ink, which CTC often skips."""
     stops = [find_stops(side_by_side(piece)) for piece in pieces if not isinstance(piece, str)]
     least, most = sum(len(plain) for plain, _ in stops), sum(count for _, count in stops)
-    if any(isinstance(piece, list) and len(piece) > 1 for piece in pieces):
-        least = 0  # in a comb, such a mark is more often part of a digit
+    if numeric or any(isinstance(piece, list) and len(piece) > 1 for piece in pieces):
+        least = 0  # the digits' own look counts their points, and a comb has cells for them
 
     def prior(text: str) -> float:
         count = sum(map(text.count, ",.、。・"))

@@ -25,7 +25,7 @@ from kerasocr.forms.template import load_template, save_template
 from kerasocr.results import Page
 
 FIELD_LISTS = Path(__file__).parents[2] / "tests/acceptance/forms"
-FIRST_SEED = 1000  # the tests use lower ones
+FIRST_SEED = 2000  # the thresholds were chosen on lower ones
 UNSEEN = slice(400, 500)  # of each digit in the MNIST sample
 
 

@@ -108,7 +108,7 @@ def _dates(region: Region, layout: Layout) -> Iterator[Place]:
         if is_heading or min(month.box.left - year.box.right, day.box.left - month.box.right) < em:
             continue
         caption = earlier[-1] if earlier else Text("", Rect(*region.box[:2], 0, 0))
-        era = caption.text[-2:] if caption.text[-2:] in ERAS else None
+        era = next((name for name in ERAS if len(name) > 1 and caption.text.endswith(name)), None)
         left, half = caption.box.right + 2, _LINE * em / 2
         top, bottom = day.box.y - half, day.box.y + half
         if region is layout.outside:
@@ -212,8 +212,7 @@ def _choices(cell: Region, layout: Layout) -> Iterator[Place]:
         chosen.clear()
     boxes = (box.moved_into(cell.box) for box in chosen)
     options = [layout.read(box) for box in sorted(boxes, key=lambda b: (b.y // em, b.x))]
-    numbers = [word for word in cell.words if len(word.text) == 1 and word.text.isdecimal()]
-    options = numbers if len(numbers) > 2 else _numbered(cell, em) or options
+    options = _scale(cell) or _numbered(cell, em) or options
     if len(options) > 1:
         named: dict[str, Rect] = {}
         for number, (text, box) in enumerate(options, 1):
@@ -224,6 +223,18 @@ def _choices(cell: Region, layout: Layout) -> Iterator[Place]:
             named[label if label and label not in named else f"#{number}"] = box
         caption = "".join(word.text for word in _before(options[0].box, cell)[-1:])
         yield Place(Rect(*enclosing(named.values())), caption, "choice", named)
+
+
+def _scale(cell: Region) -> list[Text]:
+    """A row of numbers that count upwards. Their order corrects any that is misread."""
+    narrow = [word for word in cell.words if word.box.width < 0.8 * word.box.height]
+    for first in 1, 0:
+        for start in range(len(narrow)):
+            counted = [Text(str(n), word.box) for n, word in enumerate(narrow[start:], first)]
+            agreed = sum(a == b for a, b in zip(counted, narrow[start:], strict=True))
+            if agreed > max(2, len(counted) / 2):
+                return counted
+    return []
 
 
 def _numbered(cell: Region, em: float) -> list[Text]:
