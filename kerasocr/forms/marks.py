@@ -97,6 +97,7 @@ def _surrounded(strokes: Grey, box: Box, sectors: int = 24) -> float:
     """The share of the directions from a box's centre in which a stroke lies near its edge."""
     offsets = np.argwhere(strokes)[:, ::-1] + 0.5 - box[:2] - np.divide(box[2:], 2)
     points = offsets / _circle_reach(box) @ (1, 1j)
+    points = points[np.abs(points) > 0.2]  # a speck at the centre lies in every direction
     angles = np.angle(points[np.abs(points) < 1]) / (2 * np.pi) % 1
     return len(np.unique((angles * sectors).astype(int) % sectors)) / sectors
 

@@ -69,16 +69,19 @@ def test_marks_on_generated_scans_of_the_real_blanks(real_data, lines, tmp_path)
     assert np.mean(right) >= 0.985  # too few to show the 99.5% of the full benchmark
 
 
-@pytest.mark.parametrize("name", ["answers", "welfare", "school"])
-def test_the_proposal_finds_the_fields(real_data, handwriting, name):
+def test_the_proposal_finds_the_fields(real_data, handwriting):
     def overlap(a, b):
         low, high = np.maximum(a[:2], b[:2]), np.minimum(*(np.add(c[:2], c[2:]) for c in (a, b)))
         shared = (high - low).clip(0).prod()
         return shared / (a[2] * a[3] + b[2] * b[3] - shared)
 
-    (true,) = parse_template(stored := stored_template(real_data, name), Path("true.json"))
-    (proposal,) = propose([images.load(true.image)], handwriting.recogniser)
-    (proposed,) = parse_template(stored | {"fields": proposal.fields}, Path("proposed.json"))
-    found = [any(overlap(f.box, p.box) > 0.5 for p in proposed.fields) for f in true.fields]
-    print(f"{name}: found {sum(found)} of {len(found)} with {len(proposed.fields)} proposals")
-    assert np.mean(found) >= 0.88
+    found, proposals = [], 0
+    for stored in (stored_template(real_data, name) for name in ("answers", "welfare", "school")):
+        (true,) = parse_template(stored, Path("true.json"))
+        (proposal,) = propose([images.load(true.image)], handwriting.recogniser)
+        (proposed,) = parse_template(stored | {"fields": proposal.fields}, Path("proposed.json"))
+        found += [any(overlap(f.box, p.box) > 0.5 for p in proposed.fields) for f in true.fields]
+        proposals += len(proposed.fields)
+    print(f"found {sum(found)} of {len(found)} fields with {proposals} proposals")
+    assert np.mean(found) >= 0.9
+    assert sum(found) >= 0.9 * proposals
