@@ -8,6 +8,8 @@ from kerasocr.cli import output, report
 from kerasocr.errors import InputError
 from kerasocr.utils.files import COLLECTION_DATABASE
 
+_WITH_SCANS = "pdf", "overlay", "html"  # the formats that put the text on its picture
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -50,7 +52,9 @@ def run(args: argparse.Namespace) -> int:
                 for error in collection.update_results():
                     fail(error)
             corrections = [] if args.store else args.corrections
-            documents = convert.from_collection(collection, corrections, fail)
+            documents = convert.from_collection(
+                collection, corrections, fail, with_scans=out.format in _WITH_SCANS
+            )
         else:
             documents = convert.from_jsonl(args.results, args.corrections, fail)
         written = False

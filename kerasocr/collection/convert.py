@@ -34,9 +34,12 @@ class Document(NamedTuple):
 
 
 def from_collection(
-    collection: Collection, corrections: Sequence[Path], fail: Fail
+    collection: Collection, corrections: Sequence[Path], fail: Fail, with_scans: bool = False
 ) -> Iterator[Document]:
-    """The collection's text with its own edits, and then with those of the corrections files."""
+    """The collection's text with its own edits, and then with those of the corrections files.
+
+    With `with_scans`, a scan that is missing or has changed since it was read is an error.
+    """
     sources = {source.scan: source for source in collection.sources.select()}
     old = Counter(source.stamp.recovered_from for source in sources.values() if source.stamp)
     for format, count in old.items():
@@ -48,9 +51,16 @@ def from_collection(
     infos = collection.list_pages()
     edits = _new_edits(collection, infos, corrections, fail)
     for scan, group in groupby(enumerate(infos), lambda pair: pair[1].scan):
+        numbered = list(group)
+        try:
+            if with_scans:
+                collection.require_same_scan(numbered[0][1])
+        except InputError as error:
+            fail(error)
+            continue
         pages = [
             _edited(info.empty_page(), collection.items(info.id), edits.get(n, []))
-            for n, info in group
+            for n, info in numbered
         ]
         yield Document(sources[scan].stem, pages)
 

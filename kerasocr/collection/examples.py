@@ -19,6 +19,7 @@ def checked_crops(folder: Path) -> Iterator[Label]:
     """
     with Collection(folder) as collection:
         for info in (info for info in collection.list_pages() if info.checked):
+            collection.require_same_scan(info)
             page, name = info.empty_page(), _name(folder, info)
             crop = _scan.cropper(page, _scan.reload(page))
             for number, item in enumerate(collection.items(info.id).values(), 1):
@@ -35,6 +36,7 @@ def checked_pages(folder: Path) -> Iterator[LabelledPage]:
         for info in collection.list_pages():
             if not (0 < info.checked == info.items and isinstance(info.scan, Path)):
                 continue
+            collection.require_same_scan(info)
             items, name = collection.page(info.id).items, _name(folder, info)
             if all(item.field is None for item in items):
                 regions = tuple(

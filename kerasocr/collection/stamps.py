@@ -45,6 +45,13 @@ class Stamp:
             return self.size == now.size
         return self.contents is not None and self.contents == contents_of(scan)
 
+    def is_replaced(self, scan: Path) -> bool:
+        """Whether the file is known to differ. Without a checksum, a new time proves nothing."""
+        now = Stamp.of(scan, [], 0)
+        if self.contents is None:
+            return self.size not in (None, now.size)
+        return not self.same_scan(scan, now)
+
     def same_setup(self, now: "Stamp", sides: Sequence[Path], settings: Container[int]) -> bool:
         """Whether the side files are the same, and the settings are among the given ones."""
         if self.settings is not None and self.settings not in settings:

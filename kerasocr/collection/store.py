@@ -21,6 +21,7 @@ from kerasocr.collection.records import (
 from kerasocr.collection.schema import OLD_INDEX, SCHEMA, rows_of
 from kerasocr.collection.search import Match, find
 from kerasocr.collection.sources import Scan, Source, Sources, as_scan, file_name, image_name
+from kerasocr.collection.stamps import Stamp
 from kerasocr.errors import InputError
 from kerasocr.formats._values import path_from
 from kerasocr.formats.jsonl import parse_item
@@ -174,13 +175,18 @@ class Collection:
 
     def require_positions(self, page: PageInfo) -> None:
         """Refuse to correct a page whose words were recovered without their outlines."""
-        (source,) = self.sources.select("id = (SELECT source FROM pages WHERE id = ?)", page.id)
-        old = source.stamp and source.stamp.recovered_from
+        old = (stamp := self._stamp(page)) and stamp.recovered_from
         if old in ("text", "geojson") and page.items > 1:  # a single item may be a whole crop
             raise InputError(
                 f"{page.name}: its old {old} result does not say where each word stands; "
                 "run `kerasocr read` with --reread before you correct it"
             )
+
+    def require_same_scan(self, page: PageInfo) -> None:
+        """Refuse to pair a page's text with a picture that it was not read from."""
+        stamp = self._stamp(page)
+        if stamp and isinstance(page.scan, Path) and stamp.is_replaced(page.scan):
+            raise InputError(f"{page.scan}: has changed since it was read; read it again")
 
     def undo(self, edit: str) -> int:
         """Take back the edit with this id, and return its page's id."""
@@ -265,6 +271,10 @@ class Collection:
             scan = locate_scan(self.folder, path)
             infos.append(PageInfo(id, file_name(scan), scan, image_name(scan, given), *more))
         return infos
+
+    def _stamp(self, page: PageInfo) -> Stamp | None:
+        (source,) = self.sources.select("id = (SELECT source FROM pages WHERE id = ?)", page.id)
+        return source.stamp
 
     def _hit(self, page: PageInfo, match: Match) -> Hit:
         query, first = "SELECT name, record FROM items WHERE id = ?", rows_of(page.id)[0]

@@ -179,5 +179,8 @@ def test_corrections_do_not_pass_to_another_scan_of_the_same_name(cli, reads, co
         letter(text, size).save("in/word.png")
         status, _, err = cli("read", "--crops", "in", "-o", "out")
         assert (status, err.count("\n"), problem in err) == (1, 1, True)
+    for command in (("eval", "out"), ("convert", "out", "--format", "overlay", "-o", "pictures")):
+        status, _, err = cli(*command)
+        assert (status, "has changed since it was read" in err) == (1, True)
     Path("in/word.png").rename("in/other.png")
     assert reads() and Path("out/other.txt").read_text() == "Denver\n"
