@@ -12,19 +12,19 @@ from dataclasses import dataclass, field
 class WordTerms:
     """What predicts that a word is really on the sheet, and is read right."""
 
-    bias: float = -3.68
-    reading: float = 0.51  # the log-odds of its most confident reading
-    characters: float = -0.82  # the mean confidence of that reading's characters
-    detector: float = 0.27  # the log-odds of the detector's best score
-    agreement: float = 1.61  # the sum of its readings' confidences, per search of its place
-    support: float = 1.75  # the logarithm of 1 + that sum
-    rival: float = -1.12  # the same for the best other text in its place
-    fragment: float = -2.13  # the same for the best longer text that contains it
-    length: float = 0.58  # the logarithm of its number of letters and digits
-    lone_letter: float = -0.64
-    number: float = 0.79
-    upright: float = 0.21  # the cosine of its angle from the horizontal
-    at_edge: float = -0.25  # it touches the edge of the sheet, so it may be cut off
+    bias: float = -3.74
+    reading: float = 0.54  # the log-odds of its most confident reading
+    characters: float = -0.75  # the mean confidence of that reading's characters
+    detector: float = 0.35  # the log-odds of the detector's best score
+    agreement: float = 1.83  # the sum of its readings' confidences, per search of its place
+    support: float = 1.37  # the logarithm of 1 + that sum
+    rival: float = -0.54  # the same for the best other text in its place
+    fragment: float = -1.93  # the same for the best longer text that contains it
+    length: float = 0.62  # the logarithm of its number of letters and digits
+    lone_letter: float = -0.33
+    number: float = 0.64
+    upright: float = -0.29  # the cosine of its angle from the horizontal
+    at_edge: float = -0.49  # it touches the edge of the sheet, so it may be cut off
 
 
 @dataclass(frozen=True)
@@ -47,19 +47,20 @@ class LinkTerms:
     strung: float = 0.0  # one is the generic term of a street, or a word such as "de"
     strung_gap: float = 0.0  # `gap`, where that holds
     skips: float = 0.0  # in one line, another word stands between them
+    clearance: float = 0.0  # the logarithm of 1 + their distance from any other name
     complete: float = 0.0  # the first is a word such as "Street", which ends a name
     fresh: float = 0.0  # the second is a word such as "Rue", which starts a name
 
 
 _BESIDE = LinkTerms(
-    bias=3.57, gap=-2.21, misalignment=-3.09, turn=0.41, size=-4.94, pitch=-1.82, other_case=-1.94,
-    numbers=-2.44, letters=0.23, expects_more=0.62, continues=0.32, bound_gap=0.64, strung=0.9,
-    strung_gap=0.17, skips=-4.45, complete=0.08, fresh=-0.76,
+    bias=1.54, gap=-2.26, misalignment=-2.74, turn=0.55, size=-3.82, pitch=-2.07, other_case=-3.13,
+    numbers=-2.69, letters=-0.14, expects_more=0.5, continues=0.63, bound_gap=0.53, strung=0.23,
+    strung_gap=0.32, skips=-4.2, clearance=1.47, complete=-0.18, fresh=-0.41,
 )  # fmt: skip
 _BELOW = LinkTerms(
-    bias=7.63, gap=-3.23, misalignment=-1.49, indent=-0.98, turn=-3.78, size=-3.5, pitch=-1.96,
-    other_case=-2.69, numbers=-2.15, letters=-0.65, expects_more=1.49, continues=0.98,
-    bound_gap=-0.13, strung=0.55, strung_gap=-0.59, complete=-0.48, fresh=-1.08,
+    bias=5.19, gap=-3.06, misalignment=-1.44, indent=-1.2, turn=-4.37, size=-3.72, pitch=-2.51,
+    other_case=-2.48, numbers=-2.46, letters=-0.93, expects_more=1.56, continues=0.43,
+    bound_gap=0.17, strung=-1.18, strung_gap=0.19, clearance=1.87, complete=-0.45, fresh=-1.48,
 )  # fmt: skip
 
 
@@ -125,13 +126,14 @@ class LinkSettings:
     line_pitch: tuple[float, float] = (0.7, 3.2)
     size_ratio: float = 2.0
     max_turn: float = 0.8  # radians
+    space: float = 1.0  # the widest ordinary gap between two words
     overlap: float = 0.8  # of two words in one line, at most
     legend_step: tuple[float, float] = (
         0.8,
         5.0,
     )  # across and down, from a legend's key to the next
     legend_keys: int = 3  # in a column, at least
-    min_probability: float = 0.4
+    min_probability: float = 0.3
     detector: tuple[float, float] = (2.0, 0.1)  # the weight and neutral value of its link map
     gazetteer: float = 3.0  # log-odds for two words that follow each other in one of its names
     beside: LinkTerms = _BESIDE

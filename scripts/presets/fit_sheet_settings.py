@@ -99,7 +99,8 @@ def labelled_links(tile: dict) -> Linked:
 
 def generated_links(blank: ReadContext) -> Iterator[Linked]:
     """The words that are found on generated sheets, whose errors of geometry are the detector's."""
-    style = replace(WHOLE_SHEET, unit=(10, 22), plan_chance=0.6, street_word_gap=(0.4, 16))
+    style = replace(WHOLE_SHEET, unit=(10, 22), plan_chance=0.4, street_word_gap=(0.4, 16))
+    style = replace(style, crowding=(0.05, 1), word_gap=(0.28, 2.5), line_pitch=(1.25, 2.3))
     sheets, rng = MapSheets(size=768, style=style), np.random.default_rng(0)
     for scene in (sheets(rng) for _ in range(GENERATED_SHEETS)):
         context = replace(blank, image=scene.image, recogniser=replace(blank.recogniser, fast=True))

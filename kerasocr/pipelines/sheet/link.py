@@ -105,12 +105,22 @@ def pairs_beside(words: Sequence[Word], settings: LinkSettings) -> Iterator[Pair
             and _may_link(bands[i], bands[j], settings)
         ):
             steps[i, j] = max(0, step.real), abs(step.imag) / slack
+    words, clearance = _with_saints(words, steps, settings), _Clearance(words, settings)
     followed, preceded = set(), set()
     for (i, j), (gap, misalignment) in sorted(steps.items(), key=lambda entry: entry[1]):
         spacing = max(1, min(_pitch(words[k]) / bands[k].height for k in (i, j)))
         skips = i in followed or j in preceded
         yield Pair(
-            i, j, _terms(words[i], words[j], math.log1p(gap / spacing), misalignment, skips=skips)
+            i,
+            j,
+            _terms(
+                words[i],
+                words[j],
+                math.log1p(gap / spacing),
+                clearance.of(i, j, {i, j}),
+                misalignment,
+                skips=skips,
+            ),
         )
         if misalignment < settings.in_the_way:
             followed.add(i)
@@ -122,7 +132,7 @@ def pairs_below(
 ) -> Iterator[Pair]:
     """The pairs of lines of which the second stands below the first."""
     bands = [join([words[i].band for i in line]) for line in lines]
-    middles = [band.middle for band in bands]
+    middles, clearance = [band.middle for band in bands], _Clearance(words, settings)
     reaches = [band.length / 2 + 2 * settings.line_pitch[1] * band.height for band in bands]
     for i, j in close_pairs(middles, middles, reaches):
         upper, lower = bands[i], bands[j]
@@ -135,7 +145,40 @@ def pairs_below(
             indent = min(abs(step.real + side * overhang) for side in (-1, 0, 1))
             ends = words[lines[i][-1]], words[lines[j][0]]
             offsets = math.log1p(abs(step.real)), math.log1p(indent)
-            yield Pair(i, j, _terms(*ends, step.imag, *offsets))
+            clear = clearance.of(lines[i][-1], lines[j][0], {*lines[i], *lines[j]})
+            yield Pair(i, j, _terms(*ends, step.imag, clear, *offsets))
+
+
+def _with_saints(
+    words: Sequence[Word], steps: dict[tuple[int, int], tuple[float, float]], settings: LinkSettings
+) -> list[Word]:
+    """Write "Ste" for each "St." that a word follows closely, since that is not a street."""
+    saints = {
+        i
+        for (i, _), (gap, _) in steps.items()
+        if gap < settings.space and fold(words[i].text, "word") == "st"
+    }
+    return [
+        w._replace(text=w.text[:2] + "eE"[w.text.isupper()]) if i in saints else w
+        for i, w in enumerate(words)
+    ]
+
+
+class _Clearance:
+    """Tells how far two words stand from any other name. On a bare sheet, labels spread wider."""
+
+    def __init__(self, words: Sequence[Word], settings: LinkSettings) -> None:
+        self._reach = settings.reach
+        middles = [word.band.middle for word in words]
+        self._near: list[list[tuple[float, int]]] = [[] for _ in words]
+        for i, j in close_pairs(middles, middles, [self._reach * w.band.height for w in words]):
+            if len(words[j].text) > 2 and words[j].text[0].isalpha():
+                self._near[i].append((abs(middles[i] - middles[j]) / words[i].band.height, j))
+
+    def of(self, first: int, second: int, own: set[int]) -> float:
+        """The logarithm of the distance, in heights, to the nearest name that is not in `own`."""
+        distances = (d for d, j in self._near[first] + self._near[second] if j not in own)
+        return math.log1p(min(distances, default=self._reach))
 
 
 def _may_link(first: Band, second: Band, settings: LinkSettings) -> bool:
@@ -155,6 +198,7 @@ def _terms(
     first: Word,
     second: Word,
     gap: float,
+    clearance: float,
     misalignment: float,
     indent: float = 0,
     skips: bool = False,
@@ -188,6 +232,7 @@ def _terms(
         strung=strung,
         strung_gap=gap * strung,
         skips=skips,
+        clearance=clearance,
         complete=left in CLOSING and not continues,
         fresh=right in OPENING and not joined,
     )

@@ -15,7 +15,8 @@ OPENING = _words("""
     ferme étang pont porte île lac golfe hôtel jardin marché église mont cap grand grande petit
     petite ober unter nieder gross klein alt alte neu neue bad schloss kloster sankt
     calle callejón camino paseo avenida calzada plaza plazuela río arroyo cerro sierra laguna isla
-    punta cabo puerto bahía hacienda iglesia convento capilla puente rancho barrio san santa sta sto santo
+    punta cabo puerto bahía hacienda iglesia convento capilla puente rancho barrio san santa
+    sta sto santo
     casa palacio via corso vicolo strada piazza viale monte fiume lago capo isola valle castel torre
     villa ponte golfo porta rua travessa largo praça serra ilha são vila oude nieuwe
 """)
@@ -38,6 +39,6 @@ STREETS = _words("""
 """)
 # Words that neither start nor end a name.
 JOINING = _words("""
-    of the and on upon de du des la le les sur en aux del los las el y para con di della dei do da dos das
-    am im an auf bei der den von zum nach van het
+    of the and on upon de du des la le les sur en aux del los las el y para con di della dei do da
+    dos das am im an auf bei der den von zum nach van het
 """)

@@ -141,8 +141,19 @@ def labels(*words):
 
 
 def test_a_street_name_is_linked_across_a_gap_that_parts_two_towns():
-    assert labels(("Rue", 0, 0), ("Neuve", 170, 0)) == ["Rue Neuve"]
-    assert labels(("Rye", 0, 0), ("Dover", 170, 0)) == ["Dover", "Rye"]
+    other = "Deal", 100, 120
+    assert labels(("Rue", 0, 0), ("Neuve", 170, 0), other) == ["Deal", "Rue Neuve"]
+    assert labels(("Rye", 0, 0), ("Dover", 170, 0), other) == ["Deal", "Dover", "Rye"]
+
+
+def test_a_label_may_spread_wider_where_no_other_name_is_near():
+    assert labels(("Rye", 0, 0), ("Dover", 170, 0)) == ["Rye Dover"]
+
+
+def test_a_saint_starts_a_name_where_a_street_would_end_one():
+    assert labels(("Canal", 0, 0), ("St.", 170, 0), ("Deal", 100, 90)) == ["Canal St.", "Deal"]
+    apart = labels(("Canal", 0, 0), ("St.", 170, 0), ("Peter", 220, 0), ("Deal", 100, 90))
+    assert apart == ["Canal", "Deal", "St. Peter"]
 
 
 def test_stacked_names_link_to_the_line_that_is_centred_below():
@@ -159,11 +170,14 @@ def test_the_entries_of_a_legend_stay_apart_from_their_keys_and_each_other():
 @pytest.mark.parametrize(
     ("name", "drawn", "plain"),
     [
-        ("Terre Haute", "Terre    Haute", "Terre\nHaute"),
+        ("Terre Haute", "Terre      Haute", "Terre\nHaute"),
         ("Logansport", "Logan sport", "Logan sport"),
     ],
 )
 def test_a_gazetteer_links_and_joins_its_names(tmp_path, name, drawn, plain):
     (path := tmp_path / "names.txt").write_text(name)
-    image = draw(SHAPE, (drawn, 20, 100, 20))
-    assert (text(image), text(image, gazetteer=Gazetteer(path))) == (plain, name)
+    image = draw(SHAPE, (drawn, 20, 100, 20), ("Brazil", 60, 200, 20))
+    assert (text(image), text(image, gazetteer=Gazetteer(path))) == (
+        f"{plain}\nBrazil",
+        f"{name}\nBrazil",
+    )
