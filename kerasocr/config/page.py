@@ -15,9 +15,10 @@ class Look:
 class LookSettings:
     """How a line is framed, and when a part of it is read again. `--fast` uses none of this."""
 
-    margins: tuple[float, float] = (0.06, 0.16)  # the least and the most that the first look keeps
-    doubt: float = 0.15  # a character is doubtful if this much of the beam disagrees with it
-    settled: float = 0.6  # a stretch gets no further look once a reading has this posterior
+    margins: tuple[float, float] = (0.08, 0.2)  # the least and the most that the first look keeps
+    trimmed: float = 0.15  # the margin that takes the place of a wider one
+    doubt: float = 0.2  # a character is doubtful if this much of the beam disagrees with it
+    settled: float = 0.5  # a stretch gets no further look once a reading has this posterior
     further: tuple[Look, ...] = (Look(0.04, 0.85), Look(0.14, 1.15))
     context: float = 0.6  # heights that a further look shows on either side of the stretch
 

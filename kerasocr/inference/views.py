@@ -64,7 +64,8 @@ class Line:
         """The whole line. It keeps the crop's own margins as far as they are moderate."""
         least, most = (margin * self.height for margin in settings.margins)
         above, below = (
-            min(max(room, least), most) for room in (self.top, len(self.pixels) - self.bottom)
+            max(room, least) if room <= most else settings.trimmed * self.height
+            for room in (self.top, len(self.pixels) - self.bottom)
         )
         return self._view(*self._ends(), self.top - above, self.bottom + below, 1)
 
