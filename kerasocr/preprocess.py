@@ -14,7 +14,7 @@ HALVING_RATIO = 1.6  # a crop this many times too high is halved before it is re
 MIN_CONTRAST = 40  # grey levels; a flatter crop is not stretched further, so grain stays grain
 
 
-def input_width(shape: tuple[int, ...], height: int) -> int:
+def input_width(shape: tuple[float, ...], height: int) -> int:
     """The width that keeps the aspect ratio. A crop narrower than a square becomes a square."""
     return WIDTH_STEP * round(max(height, shape[1] * height / shape[0]) / WIDTH_STEP)
 

@@ -62,7 +62,7 @@ def test_a_further_look_overturns_a_close_call_and_sees_only_that_stretch():
 
 
 def test_a_stretch_that_stays_doubtful_gets_every_look():
-    reader = recogniser((0.55, 0.45))
+    reader = replace(recogniser((0.55, 0.45)), looks=LookSettings(settled=0.6))
     assert reader.read_along(bars("aa?aa")).text == "aabaa"
     assert len(reader.network.widths) == 1 + len(reader.looks.further)
 

@@ -52,14 +52,16 @@ class Constant:
         return reading(self.text, confidence=self.confidence)
 
 
+@dataclass
 class TopHeavy:
     """Reads a strip only if its dark half is at the top, as in the squares of `fakes.draw`."""
 
+    text: str = "今日は晴れです"
     config = SimpleNamespace(height=32)
 
     def glance(self, strip):
         top, bottom = (half.sum() for half in np.array_split(strip < 128, 2))
-        return reading("文字" * 3 if top > 3 * bottom else "")
+        return reading(self.text if top > 3 * bottom else "")
 
 
 def test_pieces_of_a_line_are_joined_unless_they_are_far_apart():
@@ -79,6 +81,12 @@ def test_the_way_up_is_the_one_that_reads(turns):
     image = np.rot90(draw((200, 400), *[("abcdefgh", 20, y, 20) for y in (50, 100)]), turns).copy()
     context = ReadContext(image, FakeDetector(), TopHeavy())
     assert find_turns(context, find_lines(context)) == turns
+
+
+def test_a_row_of_equal_marks_does_not_turn_a_page():
+    image = np.rot90(draw((200, 400), ("abcdefgh", 20, 50, 20)), 2).copy()
+    context = ReadContext(image, FakeDetector(), TopHeavy("DDDDDDDD"))
+    assert find_turns(context, find_lines(context)) == 0
 
 
 def test_a_page_that_reads_no_way_is_not_turned():

@@ -58,5 +58,5 @@ def _read_upright(context: ReadContext, bands: list[Band]) -> list[Candidate]:
 
 def _is_text(context: ReadContext, line: Candidate) -> bool:
     text = line.reading.text
-    is_clear = evidence(line.reading) > 0 and any(map(str.isalnum, text))
-    return is_clear or len(text) >= context.page.min_unclear_characters
+    is_long = len(text) >= context.page.min_unclear_characters
+    return any(map(str.isalnum, text)) and (is_long or evidence(line.reading) > 0)

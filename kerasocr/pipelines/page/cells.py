@@ -69,10 +69,10 @@ def _profile(ink: Ink, window: Band, page: PageSettings) -> tuple[np.ndarray, li
     marks, upright, combs = (
         _strip(mask, ink.scaled(window)) for mask in (ink.writing, ink.walls, ink.combs)
     )
-    written = marks[_CORE].any(axis=0)
+    written = marks[_CORE].max(axis=0)
     walls = []
-    for start, stop in _runs(upright[_CORE].any(axis=0)):
-        rows = upright[:, start:stop].any(axis=1)
+    for start, stop in _runs(upright[_CORE].max(axis=0)):
+        rows = upright[:, start:stop].max(axis=1)
         is_long = any(
             first <= _CORE.start
             and last >= _CORE.stop

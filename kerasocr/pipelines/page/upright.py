@@ -41,7 +41,8 @@ def _votes(recogniser: Recogniser, strip: Grey) -> np.ndarray:
 
     The recogniser reads a line and a column that lies on its left side alike, so a good reading
     leaves two answers. Turning each character in its place tells them apart: to the left it makes
-    a column of a line, and to the right it makes a line of a column. Anything else is unreadable.
+    a column of a line, and to the right it makes a line of a column. Only the turn that fits
+    gives the same characters again.
     """
     votes = np.zeros(4)
     ways = [(turns, np.ascontiguousarray(np.rot90(strip, turns))) for turns in (0, 2)]
@@ -52,14 +53,18 @@ def _votes(recogniser: Recogniser, strip: Grey) -> np.ndarray:
     if reading.text:
         for answer, each_turn in ((turns, 1), (turns - 1, -1)):
             changed = recogniser.glance(_characters_turned(strip, reading, each_turn))
-            votes[answer] += _clarity(changed)
+            votes[answer] += _clarity(changed, among=reading.text)
     return votes
 
 
-def _clarity(reading: Reading) -> float:
-    """Up to 0.5 per character. Dashes and rings, which look alike either way up, do not count."""
-    pairs = zip(reading.text, reading.character_confidences, strict=True)
-    return sum(max(0, c - 0.5) for character, c in pairs if character not in _SYMMETRIC)
+def _clarity(reading: Reading, among: str | None = None) -> float:
+    """Up to 0.5 per different character, so that a row of binder holes has little say.
+
+    Dashes and rings, which look alike either way up, do not count.
+    """
+    confidences = dict(zip(reading.text, reading.character_confidences, strict=True))
+    counted = set(among or reading.text) - _SYMMETRIC
+    return sum(max(0, value - 0.5) for key, value in confidences.items() if key in counted)
 
 
 def _characters_turned(strip: Grey, reading: Reading, turns: int) -> Grey:
