@@ -85,13 +85,13 @@ class SearchSettings:
     edge_margin: float = 0.5  # text nearer than this to a window's edge may be cut off
     same_length: float = 0.5  # two bands whose lengths differ by less show the same word
     free_pixels: float = 1_200_000  # that each scale may search before it has found a word
+    shrunk_free_pixels: float = 150_000  # the same, if the survey found only large lettering
     pixels_per_reading: float = 10_000  # that cost as much time as reading one detection
     pixels_per_word: float = 150_000  # more, for each word that it finds
     survey_pixels: int = 8_000_000  # a larger sheet is sampled first, to choose its scale
     survey_height: float = 11.0  # pixels; the first search keeps small lettering this high
     fast_survey_height: float = 8.0
     end_reach: float = 1.0  # how much further a word is read, to check its ends
-    end_logit: float = -3.0  # a core this faint beyond an end is a trace of text
     end_confidence: float = 0.8  # of each letter that is gained there
     direction_confidence: float = 0.6  # a less confident word is also read the other way
     ambiguous_length: int = 3  # characters; a word this short may also read well upside down
@@ -133,7 +133,7 @@ class LinkSettings:
         5.0,
     )  # across and down, from a legend's key to the next
     legend_keys: int = 3  # in a column, at least
-    min_probability: float = 0.3
+    min_probability: float = 0.4
     detector: tuple[float, float] = (2.0, 0.1)  # the weight and neutral value of its link map
     gazetteer: float = 3.0  # log-odds for two words that follow each other in one of its names
     beside: LinkTerms = _BESIDE
@@ -148,7 +148,8 @@ class SheetSettings:
     outline_margins: tuple[float, float, float] = (0.18, 0.22, 0.12)
     min_confidence: float = 0.3  # of a word that stands alone
     long_word: int = 4  # characters; one this long is worth having even if a letter is wrong
-    min_linked_confidence: float = 0.2  # of a long word, or of one linked to a confident word
+    min_long_confidence: float = 0.1
+    min_linked_confidence: float = 0.2  # of a short word whose label has a word that stands alone
     min_piece_confidence: float = 0.03  # of a word that is checked, or merged with others
     search: SearchSettings = field(default_factory=SearchSettings)
     word: WordTerms = field(default_factory=WordTerms)

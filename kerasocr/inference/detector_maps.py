@@ -71,10 +71,6 @@ class DetectorMaps:
         places = start + (stop - start) * np.arange(0.1, 1, 0.2)
         return float(_sigmoid(self._at(places)[:, channels.LINK]).mean())
 
-    def core(self, *places: complex) -> float:
-        """The highest logit of a core at these places."""
-        return float(self._at(np.array(places))[:, channels.CORE].max())
-
     def faint_patches(self, lowest: float, highest: float) -> list[Patch]:
         """The patches of core whose peak lies between two logits, without fitting bands to them."""
         core = self.values[..., channels.CORE] > self.zero + lowest / self.scale

@@ -77,7 +77,7 @@ def word_rows(blank: ReadContext, data: Path) -> Iterator[tuple[WordTerms, bool]
                     recogniser=replace(blank.recogniser, fast=fast),
                 )
                 searches, levels = search.search_sheet(context)
-                searches = searches if fast else sheet.look_again(context, searches, levels)
+                searches = searches if fast else sheet.look_again(context, searches, levels[0])
                 for proposal in vote.propose(searches, context.image.shape):
                     right = is_right(proposal.word, labels, page.get("ignore_boxes", []))
                     if right is not None:

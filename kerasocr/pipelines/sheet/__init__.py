@@ -24,16 +24,14 @@ def read_sheet(context: ReadContext, gazetteer: Gazetteer | None = None) -> Foun
         context = turned(context, turns)
         searches, levels = search_sheet(context)
     if not context.fast:
-        searches = look_again(context, searches, levels)
+        searches = look_again(context, searches, levels[0])
     return turned_back(assemble(context, searches, levels, gazetteer), context, turns)
 
 
-def look_again(
-    context: ReadContext, searches: list[Search], levels: list[DetectorMaps]
-) -> list[Search]:
+def look_again(context: ReadContext, searches: list[Search], maps: DetectorMaps) -> list[Search]:
     """Add searches of the doubtful places, and a check of the ends of the words that then lead."""
-    searches = searches + search_doubts(context, searches, levels[0])
-    checked = check_ends(context, _elected(context, searches), levels)
+    searches = searches + search_doubts(context, searches, maps)
+    checked = check_ends(context, _elected(context, searches))
     return [*searches, Search(0, (0, 0, 0, 0), checked)]
 
 
@@ -48,7 +46,8 @@ def assemble(
     words = merge_spaced(context, _elected(context, searches))
     if gazetteer:
         words = merge_listed(context, words, gazetteer)
-    words = [word for word in words if word.reading.confidence > settings.min_linked_confidence]
+    least = settings.min_linked_confidence
+    words = [w for w in words if w.reading.confidence > least or _stands_alone(context, w)]
     labels = [
         label
         for label in _labels(context, words, levels, gazetteer)
@@ -67,7 +66,10 @@ def _elected(context: ReadContext, searches: list[Search]) -> list[Candidate]:
 def _stands_alone(context: ReadContext, word: Candidate) -> bool:
     """The shorter a reading is, the more often it is a symbol."""
     settings, reading = context.sheet, word.reading
-    return reading.confidence > settings.min_confidence or len(reading.text) >= settings.long_word
+    is_long = len(reading.text) >= settings.long_word
+    return reading.confidence > (
+        settings.min_long_confidence if is_long else settings.min_confidence
+    )
 
 
 def _turns_to_upright(context: ReadContext, searches: list[Search]) -> int:

@@ -23,7 +23,7 @@ from kerasocr.pipelines.sheet.words import read_detection
 
 _BLOCK = 640  # pixels as searched; a window holds the doubts of one block, which bounds its size
 _CELL = 16  # pixels as searched; windows are aligned to these
-_ROUND = 400_000  # pixels as searched, between two decisions whether to go on
+_ROUND = 200_000  # pixels as searched, between two decisions whether to go on
 
 
 class _Window(NamedTuple):
@@ -48,12 +48,12 @@ def search_doubts(context: ReadContext, searches: list[Search], maps: DetectorMa
         for scale in {_scale_for(context, doubt, height) for height in settings.second_heights}:
             by_scale[scale].append(doubt)
     by_scale.pop(searches[0].scale, None)
+    free = settings.free_pixels if searches[0].scale == 1 else settings.shrunk_free_pixels
+    windows = {scale: _windows(context, by_scale[scale], scale) for scale in sorted(by_scale)}
     return [
         search
-        for scale in sorted(by_scale)
-        for search in _while_it_pays(
-            context, scale, _windows(context, by_scale[scale], scale), sure
-        )
+        for scale in windows
+        for search in _while_it_pays(context, scale, windows[scale], sure, free)
     ]
 
 
@@ -114,11 +114,14 @@ def _windows(context: ReadContext, doubts: list[Patch], scale: float) -> list[_W
 
 
 def _while_it_pays(
-    context: ReadContext, scale: float, windows: list[_Window], sure: list[Candidate]
+    context: ReadContext,
+    scale: float,
+    windows: list[_Window],
+    sure: list[Candidate],
+    allowance: float,
 ) -> Iterator[Search]:
-    """Each word that is newly sure earns more pixels to search."""
-    settings = context.sheet.search
-    allowance, start = settings.free_pixels, 0
+    """Search until the allowance of pixels is spent. Each word that is newly sure adds to it."""
+    start = 0
     xs, ys = to_xy(np.array([word.band.middle for word in sure], complex)).T
 
     def search_window(window: _Window) -> tuple[Search, float]:

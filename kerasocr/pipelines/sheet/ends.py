@@ -2,19 +2,17 @@
 
 from kerasocr.geometry.bands import Band
 from kerasocr.geometry.neighbours import overlapping_pairs
-from kerasocr.inference.detector_maps import DetectorMaps, level_for
 from kerasocr.inference.recogniser import Reading
 from kerasocr.pipelines.context import Candidate, ReadContext
 from kerasocr.pipelines.sheet.words import read_word
 
 
-def check_ends(
-    context: ReadContext, words: list[Candidate], levels: list[DetectorMaps]
-) -> list[Candidate]:
-    """Read words further out: those in capitals, and those beyond which there is a trace of text.
+def check_ends(context: ReadContext, words: list[Candidate]) -> list[Candidate]:
+    """Read words further out: capitals at both ends, and before a small first letter.
 
     The result either confirms a word, or rivals it with a longer one. An end at which another word
-    stands is left alone.
+    stands is left alone. So is the end of a word in small letters, where a town's symbol often
+    stands and would be read as one more.
     """
     reach = context.sheet.search.end_reach
     ends = [
@@ -26,10 +24,9 @@ def check_ends(
     taken = {i for i, _ in overlapping_pairs(ends, others)}
 
     def is_open(i: int) -> bool:
-        end, text = ends[i], words[i // 2].reading.text
-        trace = level_for(levels, end.height).core(end.middle, end.centre[i % 2])
-        capitals = text.isupper() and len(text) >= context.sheet.long_word
-        return i not in taken and (capitals or trace > context.sheet.search.end_logit)
+        text, is_start = words[i // 2].reading.text, i % 2 == 0
+        may_be_clipped = text.isupper() or (is_start and text[0].islower())
+        return may_be_clipped and len(text) >= context.sheet.long_word and i not in taken
 
     checks = ((word, is_open(2 * i), is_open(2 * i + 1)) for i, word in enumerate(words))
     tasks = [task for task in checks if any(task[1:])]

@@ -69,7 +69,7 @@ def test_a_clipped_first_letter_is_found_again():
 
 
 def test_a_word_does_not_take_its_neighbours_letter():
-    assert text(draw(SHAPE, ("Casa", 100, 100, 20), ("Real", 186, 100, 20))) == "Casa Real"
+    assert text(draw(SHAPE, ("CASA", 100, 100, 20), ("REAL", 186, 100, 20))) == "CASA REAL"
 
 
 def test_one_word_upside_down_is_read_without_turning_the_sheet():
@@ -141,7 +141,7 @@ def labels(*words):
 
 
 def test_a_street_name_is_linked_across_a_gap_that_parts_two_towns():
-    other = "Deal", 100, 120
+    other = "Deal", 20, 75
     assert labels(("Rue", 0, 0), ("Neuve", 170, 0), other) == ["Deal", "Rue Neuve"]
     assert labels(("Rye", 0, 0), ("Dover", 170, 0), other) == ["Deal", "Dover", "Rye"]
 
@@ -176,7 +176,7 @@ def test_the_entries_of_a_legend_stay_apart_from_their_keys_and_each_other():
 )
 def test_a_gazetteer_links_and_joins_its_names(tmp_path, name, drawn, plain):
     (path := tmp_path / "names.txt").write_text(name)
-    image = draw(SHAPE, (drawn, 20, 100, 20), ("Brazil", 60, 200, 20))
+    image = draw(SHAPE, (drawn, 20, 100, 20), ("Brazil", 20, 175, 20))
     assert (text(image), text(image, gazetteer=Gazetteer(path))) == (
         f"{plain}\nBrazil",
         f"{name}\nBrazil",
