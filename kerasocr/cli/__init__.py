@@ -1,7 +1,7 @@
 """The kerasocr command. Each sub-command is a module that imports heavy libraries only to run."""
 
 import argparse
-import importlib.util
+import importlib
 import io
 import os
 import shlex
@@ -45,8 +45,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name in _COMMANDS:
-        if not importlib.util.find_spec(f"kerasocr.cli.{name}"):
-            continue
         module = importlib.import_module(f"kerasocr.cli.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

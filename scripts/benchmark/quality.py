@@ -19,8 +19,11 @@ CROPS = [
     ("maps/words/labels.tsv", "maps", "words", ("crops", "unpadded")),
     ("handwriting/lines/labels.tsv", "handwriting", "lines", ("crops", "unpadded")),
     ("handwriting/one_writer/labels.tsv", "handwriting", "lines", ("crops",)),
+    ("handwriting/new_writers/lines/labels.tsv", "handwriting", "lines", ("crops",)),
 ]
 SCENES = [
+    ("maps/places/labels.json", "maps", "places", ("tiles",)),
+    ("handwriting/new_writers/pages/lines.json", "handwriting", "pages", ("pages",)),
     ("maps/tiles/words.json", "maps", "tiles", ("tiles",)),
     ("handwriting/pages/lines.json", "handwriting", "pages", ("pages",)),
 ]
@@ -33,10 +36,13 @@ def real_sets(bench: Bench) -> None:
         files = images.find([labels.parent])
         ours = read(model, 1, *["--crops"] * name.endswith(".tsv"), *files)
         row(name, "kerasocr", ours, bench.score(kind, labels))
+        fast = read(model, 1, "--fast", *["--crops"] * name.endswith(".tsv"), *files)
+        row("", "kerasocr --fast", fast, bench.score(kind, labels))
         for mode in modes:
             theirs = bench.ppocr(mode, 1, files)
             row("", f"PP-OCR, {mode}", beside(theirs, ours), bench.score(kind, labels))
-        row("", "Tesseract", beside(bench.tesseract(kind, files), ours), bench.score(kind, labels))
+        theirs = bench.tesseract("tiles" if kind == "places" else kind, files)
+        row("", "Tesseract", beside(theirs, ours), bench.score(kind, labels))
 
 
 def precision(bench: Bench) -> None:

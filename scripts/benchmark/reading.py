@@ -56,6 +56,7 @@ def large_sheets(bench: Bench) -> None:
         beside(bench.tesseract("tiles", [sheet]), one),
     )
     row(40, one, two, *peers)
+    row("40, --fast", *(read("maps", threads, "--fast", sheet) for threads in (1, 2)), "", "")
     row(400, "", read("maps", 2, "large.jpg"), "", "")
 
 

@@ -17,8 +17,15 @@ from kerasocr.training import networks
 @pytest.mark.parametrize(
     ("model", "kind", "labels", "lowest", "highest"),
     [
-        ("maps", "words", "maps/words/labels.tsv", {"accuracy": 0.9, "exact": 0.87}, {}),
-        ("maps", "tiles", "maps/tiles/words.json", {"find_f": 0.85, "read_f": 0.78}, {}),
+        ("maps", "words", "maps/words/labels.tsv", {"accuracy": 0.93, "exact": 0.91}, {}),
+        ("maps", "tiles", "maps/tiles/words.json", {"find_f": 0.9, "read_f": 0.87}, {}),
+        (
+            "maps",
+            "places",
+            "maps/places/labels.json",
+            {"word_f": 0.76, "whole_labels": 0.38, "sure_right": 0.97},
+            {},
+        ),
         ("handwriting", "lines", "handwriting/lines/labels.tsv", {}, {"ler": 0.1}),
         ("handwriting", "lines", "handwriting/one_writer/labels.tsv", {}, {"ler": 0.035}),
         ("handwriting", "pages", "handwriting/pages/lines.json", {}, {"ler": 0.12}),
