@@ -3,7 +3,7 @@
 import json
 import zlib
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, Literal, get_args
 
 from kerasocr.config import DetectorConfig, RecogniserConfig
@@ -103,6 +103,9 @@ class Bundle:
 
         if stored["unit"] not in ("word", "line"):
             raise ValueError("unit is neither word nor line")
+        for name in map(PureWindowsPath, stored["checksums"]):  # which takes both separators
+            if name.anchor or ".." in name.parts:
+                raise ValueError(f"{name} lies outside the folder")
 
         nested = {
             "path": path,

@@ -88,6 +88,8 @@ def test_a_damaged_file_is_named(copy, name):
         ('"alphabet": "', '"alphabet": "あ'),
         ('"height": 32', '"height": 48'),
         ('"word"', '"words"'),
+        ('"checksums": {', '"checksums": {"../other": 0, '),
+        ('"checksums": {', '"checksums": {"/other": 0, '),
         ('"end_weight": 1.0', '"end_weight": "1"'),
     ],
 )

@@ -101,16 +101,21 @@ def _is_safe(entry: dict[str, Any]) -> bool:
         return name in _VALUES
     if name == "function":
         function = str(entry.get("config"))
-        is_activation = module == "keras.activations" and function in vars(keras.activations)
+        is_activation = module == "keras.activations" and _is_defined_in(
+            "keras.src.activations.", getattr(keras.activations, function, None)
+        )
         return is_activation or _is_registered(function)
     if name in _UNSAFE_LAYERS or "module" not in entry:
         return False
     if module == "keras.layers":
-        home = getattr(getattr(keras.layers, name, None), "__module__", "")
-        return home.startswith("keras.src.layers.")
+        return _is_defined_in("keras.src.layers.", getattr(keras.layers, name, None))
     if (module, name) in _MODELS or module in _PARTS | _OPERATIONS or _is_policy(entry):
         return module.partition(".")[0] == "keras"
     return _is_registered(str(entry.get("registered_name")))
+
+
+def _is_defined_in(package: str, symbol: object) -> bool:
+    return str(getattr(symbol, "__module__", "")).startswith(package)
 
 
 def _is_registered(name: str) -> bool:

@@ -32,6 +32,8 @@ class StopAtBudget(keras.callbacks.Callback):
 
     def __init__(self, minutes: float | None = None, steps: int | None = None) -> None:
         super().__init__()
+        if not (minutes or steps):
+            raise InputError("a budget needs minutes or steps")
         self.max_seconds, self.max_steps = 60 * (minutes or 0), steps
         self.seconds, self.steps = 0.0, 0
         self.spent_before_step = 0.0
@@ -75,7 +77,7 @@ class WarmupDecay(keras.callbacks.Callback):
 
 
 class ResumeCheckpoint(keras.callbacks.Callback):
-    """Keeps the weights, the optimiser's state and the spent budget in the .npz file `path`.
+    """Keeps the weights, the optimiser's state and the spent budget in the file `path`.
 
     If the file exists, training carries on from it. It is refused unless it was written with the
     same `identity`. It is saved after the first epoch that ends `seconds` after the last save, and
@@ -120,9 +122,10 @@ class ResumeCheckpoint(keras.callbacks.Callback):
         if self._read_only:
             return
         arrays, budget = [variable.numpy() for variable in self._variables()], self._budget
-        with atomic_output(self._path) as scratch:
+        # Given a path, NumPy would add ".npz" to any other suffix.
+        with atomic_output(self._path) as scratch, scratch.open("wb") as file:
             np.savez(
-                scratch, *arrays, recipe=self._identity, seconds=budget.seconds, steps=budget.steps
+                file, *arrays, recipe=self._identity, seconds=budget.seconds, steps=budget.steps
             )
         self._saved_at = budget.seconds
 

@@ -1,4 +1,7 @@
-"""The networks that a training run starts from, and those with which it reads."""
+"""The networks that a training run starts from, and those with which it reads.
+
+`networks.load` is public, and is the same function as `models.load`.
+"""
 
 import itertools
 from collections import Counter

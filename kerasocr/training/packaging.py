@@ -119,13 +119,9 @@ def _as_stored(
         if _shapes(rebuilt) != _shapes(model):
             return False
         set_weights(rebuilt, get_weights(model))
-        again, tolerance = (
-            _predict(rebuilt, probe),
-            1e-3 if model.compute_dtype == "float32" else 0.1,
-        )
-        return again.shape == logits.shape and abs(again - logits).max() <= tolerance * np.ptp(
-            logits
-        )
+        again = _predict(rebuilt, probe)
+        tolerance = np.ptp(logits) * (1e-3 if model.compute_dtype == "float32" else 0.1)
+        return again.shape == logits.shape and abs(again - logits).max() <= tolerance
 
     if config.widths and reproduces(config):
         return model, config

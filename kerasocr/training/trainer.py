@@ -142,7 +142,7 @@ def _fit(job: Job, bundle: Bundle, pages: RealPages | None) -> tuple[Weights, tu
 
 
 def _optimizer(job: Job) -> keras.Optimizer:
-    """The job's own is copied if it has been used, or if its variables must be distributed."""
+    """Return the job's optimiser, or a copy if it is already used or must be distributed."""
     if job.optimizer is None:
         return default_optimizer(job.rate, job.accumulate)
     optimizer = keras.optimizers.get(job.optimizer)

@@ -46,12 +46,17 @@ def test_every_step_of_the_budget_has_a_rate(limit, monkeypatch):
 def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path):
     for steps in (4, 10):
         budget = StopAtBudget(steps=steps)
-        resumed = fit(budget, ResumeCheckpoint(tmp_path / "run.npz", budget, "a"))
+        resumed = fit(budget, ResumeCheckpoint(tmp_path / "run.ckpt", budget, "a"))
     whole = fit(StopAtBudget(steps=10))
     assert int(resumed.optimizer.iterations) == 10
     np.testing.assert_array_equal(resumed.get_weights()[0], whole.get_weights()[0])
     with pytest.raises(InputError, match="another run"):
-        ResumeCheckpoint(tmp_path / "run.npz", budget, "b")
+        ResumeCheckpoint(tmp_path / "run.ckpt", budget, "b")
+
+
+def test_a_budget_without_a_limit_is_refused():
+    with pytest.raises(InputError, match="minutes or steps"):
+        StopAtBudget()
 
 
 def test_keras_callbacks_can_watch_the_validation():

@@ -4,6 +4,11 @@ from pathlib import Path
 
 from kerasocr import Reader
 from kerasocr.bundle import Bundle
+from kerasocr.training import networks
+
+
+def test_a_preset_loads_as_the_guide_of_release_0_3_shows():
+    assert networks.load(Bundle.open("maps"), "recogniser").input_shape == (None, 32, None, 1)
 
 
 def test_the_examples_of_the_keras_guide_run(letter, tmp_path, monkeypatch):

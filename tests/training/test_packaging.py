@@ -139,6 +139,7 @@ def test_a_network_that_would_not_work_is_refused(build, cause, tmp_path):
         {"module": "keras_hub.layers", "class_name": "Dense"},
         {"module": "this", "class_name": "Dense", "registered_name": "Dense"},
         {"module": "keras.utils", "class_name": "function", "config": "get_file"},
+        {"module": "keras.activations", "class_name": "function", "config": "deserialize"},
         {"class_name": "__lambda__"},
         {"class_name": "Dense"},
     ],
