@@ -10,7 +10,6 @@ import zipfile
 from typing import Any
 
 import flatbuffers
-import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
 from kerasocr.export.report import DESCRIPTION
@@ -64,16 +63,10 @@ def _build(builder: flatbuffers.Builder, value: Table | list | str) -> int:
 
 
 def _with_buffer(model: bytes, name: str, data: bytes) -> bytes:
-    unpacked, buffer, entry = (
-        schema.ModelT.InitFromPackedBuf(model),
-        schema.BufferT(),
-        schema.MetadataT(),
-    )
-    buffer.data, entry.name, entry.buffer = (
-        np.frombuffer(data, np.uint8),
-        name,
-        len(unpacked.buffers),
-    )
+    unpacked = schema.ModelT.InitFromPackedBuf(model)
+    buffer, entry = schema.BufferT(), schema.MetadataT()
+    buffer.data = list(data)
+    entry.name, entry.buffer = name, len(unpacked.buffers)
     unpacked.buffers.append(buffer)
     unpacked.metadata = [*(unpacked.metadata or ()), entry]
     builder = flatbuffers.Builder(len(model))

@@ -92,7 +92,8 @@ class RealPages:
 
         Whatever is found counts towards the label that is nearest to it.
         """
-        reader, errors = _reader(bundle), []
+        reader = _reader(bundle)
+        errors: list[int] = []
         for page in (page for page in self.pages if page.held_out):
             near: list[list[Item]] = [[] for _ in page.labels]
             tree = shapely.STRtree([shape(label.outline) for label in page.labels])

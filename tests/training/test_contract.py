@@ -39,10 +39,8 @@ def test_a_network_fits_saves_loads_reads_and_converts(name, words, tmp_path):
 
     bundle = Bundle.open(tmp_path / name)
     assert bundle.recogniser == config
-    model, crop = (
-        models.load(bundle, mask_padding=False),
-        generator(np.random.default_rng(0)),
-    )
+    model = models.load(bundle, mask_padding=False)
+    crop = generator(np.random.default_rng(0))
     image = prepare(crop.strip, config)
     logits = model.predict_on_batch(image[None, ..., None])
     model.save(tmp_path / "own.keras")
@@ -51,8 +49,8 @@ def test_a_network_fits_saves_loads_reads_and_converts(name, words, tmp_path):
     converted = LiteNetwork(bundle.network("recogniser"))(image).values
     assert np.corrcoef(converted.ravel(), logits.ravel())[0, 1] > 0.9
     path = [config.alphabet[i - 1] for i, _ in itertools.groupby(converted.argmax(1)) if i]
-    reader = Reader(bundle.path, greedy=True)
-    assert reader._recogniser.read_along(crop.strip).text == "".join(path).strip()
+    reader = Reader(bundle.path, greedy=True, fast=True)  # it takes the crop as it is
+    assert reader.recogniser.read_along(crop.strip).text == "".join(path).strip()
 
 
 def test_char23_reads_as_the_paper_does():
