@@ -25,8 +25,8 @@ class _Form:
 def form_table(pages: Iterable[Page]) -> Iterator[list[Cell]]:
     """Yield the headings, and then a row per form.
 
-    A date is followed by a column with its ISO form. If a page of a form is missing, its cells are
-    empty and have the confidence 0.
+    A date is followed by a column with its ISO form. That cell is empty and has the confidence 0
+    if the date has no such form. So are all the cells of a page that is missing.
     """
     forms = list(_forms(pages))
     by_template: dict[str, set[str]] = {}
@@ -41,16 +41,20 @@ def form_table(pages: Iterable[Page]) -> Iterator[list[Cell]]:
     yield list(map(Cell, [*fixed, *names, "confidence"]))
 
     for form in forms:
-        cells = []
+        cells, answers = [], []
         for name, iso in columns:
             if name in form.answers:
                 item = form.answers[name]
                 confidence = 1.0 if item.checked else probability(item.confidence)
-                cells.append(Cell(item.value or "" if iso else item.text, confidence))
+                has_no_iso = iso and item.text and not item.value
+                cells.append(
+                    Cell(item.value or "" if iso else item.text, 0.0 if has_no_iso else confidence)
+                )
             else:
                 expected = form.answers and name in by_template[form.template]
                 cells.append(Cell("", 0.0 if expected and form.last_part else None))
-        lowest = min((c.confidence for c in cells if c.confidence is not None), default=None)
+            answers += [] if iso else cells[-1:]
+        lowest = min((c.confidence for c in answers if c.confidence is not None), default=None)
         source = [Cell(form.image), Cell(form.number), Cell(form.template)][: len(fixed)]
         yield [*source, *cells, Cell("" if lowest is None else lowest)]
 

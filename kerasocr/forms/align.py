@@ -217,17 +217,20 @@ def _mapping(
 ) -> np.ndarray:
     """For each pixel of the blank, its place on the scan: (height, width, 2)."""
     ys, xs = (np.arange(-1, side // _GRID + 2) * _GRID + (_GRID - 1) / 2 for side in shape)
-    nodes = np.stack(np.meshgrid(xs, ys), -1).reshape(-1, 2).astype(np.float32)
+    nodes = np.stack(np.meshgrid(xs, ys), -1).reshape(-1, 2)
 
-    def smoothed(at: np.ndarray, trust: np.ndarray) -> np.ndarray:
-        offsets = (at @ (1, 1j))[:, None] - points @ (1, 1j)
-        weights = trust * np.exp(-np.square(np.abs(offsets) / (0.07 * max(shape))))
-        return weights @ bends / (weights.sum(1, keepdims=True) + 0.05)
+    def nearness(places: np.ndarray, axis: int) -> np.ndarray:
+        return np.exp(-np.square((places[:, None] - points[:, axis]) / (0.07 * max(shape))))
 
+    def smoothed(weights: np.ndarray, trust: np.ndarray) -> np.ndarray:
+        return weights @ (trust[:, None] * bends) / ((weights @ trust)[:, None] + 0.05)
+
+    at_points = nearness(points[:, 0].astype(float), 0) * nearness(points[:, 1].astype(float), 1)
+    at_nodes = (nearness(ys, 1)[:, None] * nearness(xs, 0)).reshape(len(nodes), -1)
     trust = 1 / (1 + np.square(bends).sum(1) / 25)
     for _ in range(2):
-        trust = 1 / (1 + np.square(bends - smoothed(points, trust)).sum(1)) ** 2
-    coarse = _moved(nodes + smoothed(nodes, trust), homography).reshape(len(ys), len(xs), 2)
+        trust = 1 / (1 + np.square(bends - smoothed(at_points, trust)).sum(1)) ** 2
+    coarse = _moved(nodes + smoothed(at_nodes, trust), homography).reshape(len(ys), len(xs), 2)
     return cv2.resize(coarse, None, fx=_GRID, fy=_GRID)[_GRID:, _GRID:][: shape[0], : shape[1]]
 
 

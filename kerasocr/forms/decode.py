@@ -21,7 +21,8 @@ from kerasocr.results import Alternative, Item
 from kerasocr.text import fold
 
 # Scores are natural logarithms.
-_BEAM_WIDTH, _BEAM_MARGIN, _KEPT = 8, 11.0, 5
+_BEAM_WIDTH, _BEAM_MARGIN, _KEPT = 6, 9.0, 5
+_NEGLIGIBLE = 3e-4  # the share of a beam below which a text is no rival
 _CERTAIN = -0.005  # a look whose greedy text scores more than this needs no search
 _UNSEEN = -14.0  # the most by which one look can count against a text
 _MISFIT = -6.0  # a text that does not fit is reported if the network prefers it by this much
@@ -115,7 +116,7 @@ class _Guide:
 
     def search(self, lattice: Lattice) -> list[str]:
         readings = beam_search(lattice, cast(Scorer, self), _BEAM_WIDTH, _BEAM_MARGIN)
-        return [text for text, _ in readings[:_KEPT]]
+        return [text for text, share in readings[:_KEPT] if share > _NEGLIGIBLE]
 
 
 class Ranking:
@@ -134,10 +135,15 @@ class Ranking:
         self._scores: dict[str, float] = {}
         self._peaks: dict[str, tuple[float, ...]] = {}
         guide = _Guide(scorer if constraint.is_prose else None, constraint)
+        searched = set()  # looks that agree on a text that fits have much the same rivals to it
         for lattice, _ in looks:
-            self.add(best_path(lattice))
-            for text in () if is_plain(lattice, constraint) else guide.search(lattice):
+            self.add(greedy := best_path(lattice))
+            if greedy in searched or is_plain(lattice, constraint):
+                continue
+            for text in guide.search(lattice):
                 self.add(text)
+            if constraint.fits(greedy):
+                searched.add(greedy)
 
     def add(self, text: str) -> None:
         """Enter one more text."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from kerasocr.decoding.lattice import Candidates, Lattice
 from kerasocr.forms.decode import joined
-from kerasocr.forms.lines import glyphs, trimmed
+from kerasocr.forms.lines import glyphs, marks, trimmed
 from kerasocr.inference.backends import Backend, open_network
 from kerasocr.preprocess import Grey
 
@@ -22,6 +22,7 @@ SIDE, _BODY = 28, 22  # pixels of the network's input, and of a digit's longer s
 OTHER = 10  # the class of a character that is not a digit
 _SMALLEST, _MAYBE_TWO, _SURELY_TWO = 0.45, 0.85, 1.5  # a digit's height or width, in line heights
 _DIRT, _UNLIKELY = 0.2, -3.0  # the size of a speck, and the score of ignoring a larger mark
+_RAISED_POINT = -2.0  # the score of a point well above the baseline, against that of dirt
 _PLAIN = -0.15  # the log-probability of a digit that leaves little doubt
 _SLANTS = (-0.15, 0.2)  # at which a less plain digit is looked at again
 
@@ -47,17 +48,20 @@ def digit_lattice(piece: Sequence[Grey], seen: Collection[str], written: str) ->
     has read more characters than the line parts into, as `written`, then some of them touch.
     """
     in_cells = len(piece) > 1
-    parts = [trimmed(part) for part in (piece if in_cells else glyphs(trimmed(piece[0])))]
+    placed = piece if in_cells else glyphs(trimmed(piece[0]))
+    parts = [trimmed(part) for part in placed]
     height = max(map(len, parts), default=0)
     others = sorted(character for character in seen if character and not character.isdecimal())
     signs = {*".,-", *(character for character in others if not character.isalpha())}
     frames: list[Candidates] = []
     digits = 0
-    for part in parts:
+    for i, part in enumerate(parts):
         if len(part) < _SMALLEST * height:  # a point, a comma, a hyphen or dirt
             is_dirt = max(part.shape) < _DIRT * height
-            frames.append([*((sign, 0.0) for sign in signs), ("", 0.0 if is_dirt else _UNLIKELY)])
-            frames[-1] += [(str(digit), _UNLIKELY) for digit in range(10)]
+            chances = dict.fromkeys(signs, 0.0) | {"": 0.0 if is_dirt else _UNLIKELY}
+            if not in_cells and i and _is_raised(placed[i], placed[i - 1]):
+                chances |= dict.fromkeys(".,", chances[""] + _RAISED_POINT)
+            frames.append([*chances.items(), *((str(digit), _UNLIKELY) for digit in range(10))])
             continue
         found = [classify(part)] if in_cells else _one_or_two(part, height)
         if not found:
@@ -72,6 +76,12 @@ def digit_lattice(piece: Sequence[Grey], seen: Collection[str], written: str) ->
     return joined({0: sorted(frame, key=lambda c: (-c[1], c[0]))} for frame in frames) or None
 
 
+def _is_raised(mark: Grey, before: Grey) -> bool:
+    """Whether a mark ends above the lowest third of the character before it."""
+    own, other = (np.flatnonzero(marks(ink).any(1)) for ink in (mark, before))
+    return bool(own[-1] < other[-1] - np.ptp(other) / 3)
+
+
 def _one_or_two(ink: Grey, height: int) -> list[np.ndarray]:
     """The scores of one character, or of two digits that touch. Nothing if that is unclear."""
     whole, width = classify(ink), ink.shape[1]
@@ -79,8 +89,9 @@ def _one_or_two(ink: Grey, height: int) -> list[np.ndarray]:
     if width < (_SURELY_TWO if is_plain else _MAYBE_TWO) * height:
         return [whole]
     cuts = (round(share * width) for share in (0.35, 0.43, 0.5, 0.57, 0.65))
-    pairs = [[classify(ink[:, :cut]), classify(ink[:, cut:])] for cut in cuts]
-    best = max(pairs, key=lambda pair: sum(scores[:OTHER].max() for scores in pair))
+    pairs = ((ink[:, :cut], ink[:, cut:]) for cut in cuts)
+    halves = max(pairs, key=lambda pair: sum(_scores(half)[:OTHER].max() for half in pair))
+    best = [classify(half) for half in halves]
     is_plain = min(scores[:OTHER].max() for scores in best) > _PLAIN
     if is_plain and width < 2 * height:
         return best

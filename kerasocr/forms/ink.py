@@ -90,10 +90,11 @@ class Patch:
         dark = (self.ink > threshold).view(np.uint8)
         free = dark & (1 - self.covered)
         # What only clings to the print is its own edge, thickened by a copier or a fax.
+        clear = free > grown(self.covered, 1)
+        if not clear.any():
+            return np.zeros_like(free)
         count, labels = cv2.connectedComponents(free)
-        apart = np.bincount(labels[grown(self.covered, 1) == 0], minlength=count) > 0
-        apart[0] = False
-        free = apart[labels].view(np.uint8)
+        free = (np.bincount(labels[clear], minlength=count) > 0).take(labels).view(np.uint8)
         beside = dark & grown(free, self.slack) & (1 - self.print)
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * self.slack + 3,) * 2)
         rows, columns = np.ones((1, len(disc)), np.uint8), np.ones((len(disc), 1), np.uint8)
@@ -140,13 +141,14 @@ def find_writing(patch: Patch) -> Writing:
 
 def _own_marks(patch: Patch, strokes: Grey, speck: float) -> tuple[Grey, float]:
     """The strokes of this field without dirt, and the size of the largest mark in the field."""
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(strokes)
-    unit = patch.line_height
-    inside = np.bincount(labels[patch.box].ravel(), minlength=count)
-    own = inside > 0.5 * stats[:, cv2.CC_STAT_AREA]
-    own[0] = False
-    mask = own[labels]
-    for label in np.flatnonzero(~own & (inside > 0))[1:]:  # it may have run into a neighbour's
+    if not strokes[patch.box].any():
+        return np.zeros_like(strokes), 0.0
+    count, labels = cv2.connectedComponents(strokes)
+    unit, inked = patch.line_height, strokes > 0
+    inside = np.bincount(labels[patch.box][inked[patch.box]], minlength=count)
+    own = inside > 0.5 * np.bincount(labels[inked], minlength=count)
+    mask = own.take(labels)
+    for label in np.flatnonzero(~own & (inside > 0)):  # it may have run into a neighbour's
         part = labels[patch.box] == label
         if min(cv2.boundingRect(part.view(np.uint8))[2:]) > 0.4 * unit:
             mask[patch.box] |= part
@@ -161,7 +163,7 @@ def _own_marks(patch: Patch, strokes: Grey, speck: float) -> tuple[Grey, float]:
     reach = np.array([0.35, 0.15]) * unit
     near = ((high > low[large].min(0) - reach) & (low < high[large].max(0) + reach)).all(1)
     kept = large | (near & ~remnant & (sizes > 0.04 * unit))
-    return np.insert(kept, 0, False)[labels].view(np.uint8), float(sizes.max())
+    return np.insert(kept, 0, False).take(labels).view(np.uint8), float(sizes.max())
 
 
 def _continues_print(patch: Patch, left: int, top: int, width: int, height: int) -> bool:

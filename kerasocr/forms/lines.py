@@ -16,7 +16,7 @@ _COLUMN = 2.0  # writing this many times higher than wide, in a narrow field, is
 
 def marks(ink: Grey) -> np.ndarray:
     """The strokes of cleaned ink, without their pale edges."""
-    return ink > 0.3 * ink.max(initial=0)
+    return ink > int(0.3 * ink.max(initial=0))
 
 
 def trimmed(ink: Grey) -> Grey:
@@ -135,8 +135,11 @@ def find_stops(line: Grey) -> tuple[list[Span], int]:
 
 def side_by_side(parts: Sequence[Grey]) -> Grey:
     """Join parts of one height into a line, with even gaps."""
-    gap = max(2, max(len(trimmed(part)) for part in parts) // 6)
-    return trimmed(np.hstack([np.pad(part, [(0, 0), (0, gap)]) for part in parts]))
+    if len(parts) == 1:
+        return trimmed(parts[0])
+    width = max(2, max(len(trimmed(part)) for part in parts) // 6)
+    gap = np.zeros((len(parts[0]), width), np.uint8)
+    return trimmed(np.hstack([each for part in parts for each in (part, gap)]))
 
 
 def as_crop(line: Grey, room: float, margin: float = 0.125, stretch: float = 1.0) -> Grey:

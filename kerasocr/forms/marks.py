@@ -50,9 +50,10 @@ def _marked(strokes: Grey, patch: Patch, box: Box, others: Sequence[Box]) -> flo
     if not strokes.any():
         return 0.0
     unit = min(box[3], 1.5 * box[2])
-    circled = [other for other in others if _surrounded(strokes, other) > _SURROUNDED]
+    inked = cv2.findNonZero(strokes).reshape(-1, 2)
+    circled = [other for other in others if _surrounded(inked, other) > _SURROUNDED]
     needed = _SURROUNDED + _PER_NEIGHBOUR * min(3, len(circled))
-    chances = [_logistic((_surrounded(strokes, box) - needed) / 0.035)]
+    chances = [_logistic((_surrounded(inked, box) - needed) / 0.035)]
     is_wide, strokes = box[2] > _WIDE * box[3], strokes.copy()
     for other in circled if is_wide else ():  # a piece of its circle is no mark of its own
         centre, axes = np.add(other[:2], np.divide(other[2:], 2)), 2 * _circle_reach(other)
@@ -93,9 +94,9 @@ def _circle_reach(box: Box) -> np.ndarray:
     return np.divide(box[2:], 2) + _CIRCLE_REACH * box[3]
 
 
-def _surrounded(strokes: Grey, box: Box, sectors: int = 24) -> float:
-    """The share of the directions from a box's centre in which a stroke lies near its edge."""
-    offsets = np.argwhere(strokes)[:, ::-1] + 0.5 - box[:2] - np.divide(box[2:], 2)
+def _surrounded(inked: np.ndarray, box: Box, sectors: int = 24) -> float:
+    """The share of the directions from a box's centre in which ink lies near its edge."""
+    offsets = inked + 0.5 - box[:2] - np.divide(box[2:], 2)
     points = offsets / _circle_reach(box) @ (1, 1j)
     points = points[np.abs(points) > 0.2]  # a speck at the centre lies in every direction
     angles = np.angle(points[np.abs(points) < 1]) / (2 * np.pi) % 1

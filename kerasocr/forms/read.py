@@ -90,12 +90,13 @@ class _PageReader:
         self.template, self._n_best = template, recogniser.n_best
         self.size, self.blank = template.size, None
         if template.image:
-            picture = positive_page(images.load(template.image, template.image_page))
+            try:
+                picture = positive_page(images.load(template.image, template.image_page))
+            except InputError as error:
+                raise InputError(f'"image": {error}') from None
             self.size, self.blank = picture.shape[::-1], Blank(picture)
         for field in template.fields if self.size else ():
-            if (np.add(field.box[:2], np.divide(field.box[2:], 2)) > self.size).any():
-                size = " by ".join(f"{side:g}" for side in self.size or ())
-                raise InputError(f'field "{field.name}": "box" lies outside the page of {size}')
+            _check_on_page(field, self.size or ())
         self._written = self._written_fields()
         quick, separator = replace(recogniser, fast=True), " " if unit == "word" else ""
         self._texts = {
@@ -184,6 +185,16 @@ class _PageReader:
             for each in [box, *(other for other in near if other != box)]
         )
         return marks.selection(patch, own, others)
+
+
+def _check_on_page(field: Field, size: Sequence[float]) -> None:
+    """Refuse a box that is mostly off the page, and warn of one that is partly so."""
+    beyond = max((np.add(field.box[:2], field.box[2:]) - size) / field.box[2:])
+    page = "the page of {:g} by {:g}; a box is [left, top, width, height]".format(*size)
+    if beyond > 0.5:
+        raise InputError(f'field "{field.name}": "box" lies outside {page}')
+    if beyond > 1 - _WHOLE:
+        logging.getLogger("kerasocr").warning(f'field "{field.name}": "box" reaches beyond {page}')
 
 
 def _options(field: Field) -> dict[str, Box]:

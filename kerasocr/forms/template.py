@@ -22,6 +22,7 @@ from kerasocr.utils.files import atomic_output, read_text
 Box = tuple[float, ...]  # left, top, width and height, in pixels
 
 MAX_CELLS = 100
+_SMALLEST_BOX = 3  # pixels
 _BOX = "[left, top, width, height] in pixels, with a width and height above 0"
 
 
@@ -62,7 +63,10 @@ def read_json(path: str | Path) -> Any:
         return json.loads(read_text(path))
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"{path}: not valid JSON at {place}: {error.msg}") from None
+        problem = error.msg
+        if "escape" in problem:
+            problem = r'write each backslash twice, as in "\\d{5}"'
+        raise InputError(f"{path}: not valid JSON at {place}: {problem}") from None
 
 
 def save_template(stored: Mapping[str, Any], path: Path) -> None:
@@ -130,6 +134,8 @@ def _page(stored: Any, name: str, folder: Path) -> Template:
         problem = 'a choice needs the "image" of the blank form, to tell its labels from marks'
         raise InputError(f'field "{choices[0]}": {problem}')
     size = tuple(map(float, stored["size"])) if stored.get("size") else None
+    if image or not size:  # "size" may give the page in any unit
+        _check_pixels(fields)
     return Template(name, tuple(fields), image, stored.get("image_page") or 1, size)
 
 
@@ -176,6 +182,14 @@ def _check_names(fields: list[Field]) -> None:
     ((name, count),) = Counter(field.name for field in fields).most_common(1)
     if count > 1:
         raise InputError(f'field "{name}": "name" is used by {count} fields; each needs its own')
+
+
+def _check_pixels(fields: list[Field]) -> None:
+    """Refuse boxes in inches or in shares of the page, which would read as empty on every form."""
+    for each in fields:
+        if min(each.box[2:]) < _SMALLEST_BOX:
+            key = "options" if each.options else "box"
+            raise InputError(f'field "{each.name}": "{key}" is too small; is it given in pixels?')
 
 
 def _check_links(fields: list[Field]) -> None:

@@ -38,7 +38,7 @@ Piece = str | list[Grey]  # printed text, or a line of writing as one image or a
 
 _LOOKS = ((0.125, 1.0), (0.06, 0.8))  # the margin and the stretch of a line
 _NUMBER_LOOKS = ((0.125, 1.15), (0.24, 1.5))  # narrow digits need more frames
-_MARGIN, _MAX_CANDIDATES = 12.0, 12  # per frame; wide, since a constraint may need an unlikely one
+_MARGIN, _MAX_CANDIDATES = 10.0, 12  # per frame; wide, since a constraint may need an unlikely one
 _BESIDE_DIGITS = 0.35  # the weight of all the recogniser's looks, where the classifier's is 1
 _STRAY_STOP = -2.5  # the score of a comma or stop too few or too many
 _LONGEST_LIST = 1.4  # line heights per entry of a list that is read in parts
@@ -71,26 +71,25 @@ class TextField:
         """`blank` is the ink of the same patch on the blank form."""
         pieces = self._pieces(patch, writing, blank)
         numeric = self._constraint.is_numeric
-        by_view: list[list[Lattice]] = []
-        for view in _NUMBER_LOOKS if numeric else _LOOKS:
-            by_view.append([self._lattice(piece, patch, *view) for piece in pieces])
-            if self._recogniser.fast or is_plain(joined(by_view[0]), self._constraint):
-                break
+        first, second = _NUMBER_LOOKS if numeric else _LOOKS
+        by_view = [[self._lattice(piece, patch, *first) for piece in pieces]]
+        by_digit = _by_digit(pieces, by_view[0]) if numeric else None
+        if not (self._recogniser.fast or self._is_settled(joined(by_view[0]), by_digit)):
+            by_view.append([self._lattice(piece, patch, *second) for piece in pieces])
         if not numeric and (apart := self._between_stops(pieces, patch)):
             by_view.append(apart)
         weight, looks = 1 / len(by_view), []
-        if numeric:
-            seen = {c for each in by_view for part in each for c in _likely(part)}
-            by_digit = [
-                None if isinstance(piece, str) else digit_lattice(piece, seen, best_path(lattice))
-                for piece, lattice in zip(pieces, by_view[0], strict=True)
-            ]
-            if any(by_digit):
-                lattices = (own or other for own, other in zip(by_digit, by_view[0], strict=True))
-                weight, looks = weight * _BESIDE_DIGITS, [Look(joined(lattices))]
+        if by_digit:
+            weight, looks = weight * _BESIDE_DIGITS, [Look(by_digit)]
         looks += [Look(joined(lattices), weight) for lattices in by_view]
         scorer = None if self._recogniser.decoder.greedy else self._recogniser.decoder.scorer
         return Ranking(looks, self._constraint, scorer, _punctuation_prior(pieces, numeric))
+
+    def _is_settled(self, lattice: Lattice, by_digit: Lattice | None) -> bool:
+        """Whether the first look leaves no doubt, or the digit classifier bears it out."""
+        text = best_path(lattice)
+        is_confirmed = by_digit and best_path(by_digit) == text and self._constraint.fits(text)
+        return bool(is_confirmed) or is_plain(lattice, self._constraint)
 
     def _pieces(self, patch: Patch, writing: Writing, blank: Grey | None) -> list[Piece]:
         if self._separators is None:
@@ -167,8 +166,16 @@ class TextField:
         return allowing_split_characters(lattice) if self._constraint.is_prose else lattice
 
 
-def _likely(lattice: Lattice) -> set[str]:
-    return {character for frame in lattice.values() for character, score in frame if score > -6}
+def _by_digit(pieces: Sequence[Piece], lattices: Sequence[Lattice]) -> Lattice | None:
+    """The digit classifier's look. A piece that it cannot part keeps the recogniser's lattice."""
+    frames = chain.from_iterable(lattice.values() for lattice in lattices)
+    seen = {character for frame in frames for character, score in frame if score > -6}
+    found = [
+        None if isinstance(piece, str) else digit_lattice(piece, seen, best_path(lattice))
+        for piece, lattice in zip(pieces, lattices, strict=True)
+    ]
+    merged = (own or other for own, other in zip(found, lattices, strict=True))
+    return joined(merged) if any(found) else None
 
 
 def _punctuation_prior(pieces: Sequence[Piece], numeric: bool) -> Callable[[str], float]:

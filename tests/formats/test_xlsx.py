@@ -41,6 +41,13 @@ def test_a_date_is_also_given_in_iso_form(book):
     ]
 
 
+def test_a_written_date_without_an_iso_form_leaves_no_sure_blank(book):
+    written, empty = (Item(text, 0.95, (), kind="date") for text in ("63年1月25日", ""))
+    sheets = book(form(born=written, died=empty))
+    assert list(sheets["confidence"].values)[1][2:] == (0.95, 0, 0.95, 0.95, 0.95)
+    assert [cell.font.italic for cell in sheets["answers"][2][2:4]] == [False, True]
+
+
 def test_the_pages_of_a_form_share_a_row_and_a_missing_one_shows(book):
     stack = [
         form("s.pdf", "claim#1", 1, name="A"),

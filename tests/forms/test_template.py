@@ -40,6 +40,8 @@ def test_a_mistake_is_named_by_field_and_key(paper, field, words):
     ("text", "words"),
     [
         ('{"fields": [\n{"name": "a",]}', "not valid JSON at line 2"),
+        (r'{"fields": [{"pattern": "\d"}]}', "column 26: write each backslash twice"),
+        ('{"fields": [{"name": "a", "box": [0.1, 0.2, 0.3, 0.1]}]}', '"a": "box" is too small'),
         ("[]", '"fields" must list at least one field'),
         ('{"fields": [{"box": [0, 0, 1, 1]}]}', 'field 1: "name" is missing'),
         ('{"Image": "a.png", "fields": [3]}', 'did you mean "image"'),
@@ -51,6 +53,17 @@ def test_a_mistake_in_the_file_is_named(tmp_path, text, words):
     (path := tmp_path / "form.json").write_text(text)
     with pytest.raises(InputError, match=f"form.json: .*{words}"):
         load_template(path)
+
+
+def test_a_missing_blank_is_named_by_its_key(paper):
+    with pytest.raises(InputError, match=r'form.json: "image": .*absent.png'):
+        Reader("handwriting", fields=paper.template({}, image="absent.png"))
+
+
+def test_a_box_given_by_its_corners_is_pointed_out(paper, caplog):
+    Reader("handwriting", fields=paper.template({}, {"box": [320, 170, 960, 260]}, size=[1000, 700]))
+    (message,) = caplog.messages
+    assert message.startswith('field "f2": "box" reaches beyond the page of 1000 by 700')
 
 
 def test_a_saved_template_reads_back_and_lists_its_files(tmp_path):

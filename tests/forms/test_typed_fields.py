@@ -6,6 +6,7 @@ from PIL import Image
 from kerasocr.forms import postal
 from kerasocr.forms.constraint import Constraint
 from kerasocr.forms.decode import Look, Ranking, joined
+from kerasocr.forms.digits import digit_lattice
 from kerasocr.forms.kinds import standard_value
 from kerasocr.forms.template import Field
 
@@ -150,3 +151,14 @@ def test_commas_between_kana_are_kept(paper, write):
     for left in 402, 472:
         cv2.line(scan, (left + 4, 226), (left, 237), 0, 2)
     assert paper.read(scan, {"charset": "アイウエオ,"}, image="blank.png")[0].text == "ア,ウ,オ"
+
+
+@pytest.mark.parametrize(("row", "is_point"), [(36, True), (18, False)])
+def test_only_a_dot_on_the_baseline_is_plainly_a_decimal_point(row, is_point):
+    line = np.zeros((40, 100), np.uint8)
+    for left in 15, 80:
+        cv2.ellipse(line, (left, 20), (11, 18), 0, 0, 360, 255, 3)
+    cv2.circle(line, (47, row), 2, 255, cv2.FILLED)
+    looks = [Look(digit_lattice([line], set(), "00"))]
+    scores = Ranking(looks, Constraint(Field("a", (0, 0, 1, 1), "number")), None).scores()
+    assert (scores["0.0"] > scores["00"] - 0.1) == is_point
