@@ -32,6 +32,7 @@ _CROWDED = 0.62  # of the usual step between the characters of a line
 _HALF_UNREAD = -1.0
 _KANJI_PAIR = regex.compile(r"\p{Han}[\p{Han}\p{Hiragana}\p{Katakana}]|\p{Katakana}\p{Han}")
 MISFIT_CONFIDENCE = 0.2  # at most
+_OVERRULED = 0.8  # the highest confidence of a text that wins only because it fits
 
 
 class Look(NamedTuple):
@@ -165,6 +166,12 @@ class Ranking:
         scored = {text: s + (0 if fits(text) else misfit) for text, s in self._scores.items()}
         return dict(sorted(scored.items(), key=lambda pair: -pair[1]))
 
+    def _looks_like_a_misfit(self) -> bool:
+        """Whether several looks read the same text that does not fit, such as 3/4 for a number."""
+        text = max(self._seen, key=self._seen.__getitem__)
+        votes = sum(best_path(look.lattice) == text for look in self._looks)
+        return votes > 1 and not self._constraint.fits(text)
+
     def item(self, n_best: int = 1, support: Mapping[str, float] | None = None) -> Item:
         """Return the best text, without a polygon. `support` adds to the scores of some texts."""
         support = support or {}
@@ -180,6 +187,8 @@ class Ranking:
         confidence = shares.pop(fold(best, "line")) / total
         if not self._constraint.fits(best):
             confidence = min(confidence, MISFIT_CONFIDENCE)
+        elif self._looks_like_a_misfit():
+            confidence = min(confidence, _OVERRULED)
         others = [
             Alternative(text.strip(), min(confidence, shares.pop(fold(text, "line")) / total))
             for text in ranked

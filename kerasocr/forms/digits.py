@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from kerasocr.decoding.lattice import Candidates, Lattice
-from kerasocr.forms.decode import joined
+from kerasocr.forms.decode import certain, joined
 from kerasocr.forms.lines import glyphs, marks, trimmed
 from kerasocr.inference.backends import Backend, open_network
 from kerasocr.preprocess import Grey
@@ -22,6 +22,7 @@ SIDE, _BODY = 28, 22  # pixels of the network's input, and of a digit's longer s
 OTHER = 10  # the class of a character that is not a digit
 _SMALLEST, _MAYBE_TWO, _SURELY_TWO = 0.45, 0.85, 1.5  # a digit's height or width, in line heights
 _DIRT, _UNLIKELY = 0.2, -3.0  # the size of a speck, and the score of ignoring a larger mark
+_FLAT = 10  # the width of a dash, in its own heights
 _RAISED_POINT = -2.0  # the score of a point well above the baseline, against that of dirt
 _PLAIN = -0.15  # the log-probability of a digit that leaves little doubt
 _SLANTS = (-0.15, 0.2)  # at which a less plain digit is looked at again
@@ -50,6 +51,8 @@ def digit_lattice(piece: Sequence[Grey], seen: Collection[str], written: str) ->
     in_cells = len(piece) > 1
     placed = piece if in_cells else glyphs(trimmed(piece[0]))
     parts = [trimmed(part) for part in placed]
+    if len(parts) == 1 and parts[0].shape[1] > _FLAT * len(parts[0]):  # a dash for "none"
+        return certain("-")
     height = max(map(len, parts), default=0)
     others = sorted(character for character in seen if character and not character.isdecimal())
     signs = {*".,-", *(character for character in others if not character.isalpha())}
@@ -69,7 +72,10 @@ def digit_lattice(piece: Sequence[Grey], seen: Collection[str], written: str) ->
         digits += len(found)
         for scores in found:
             frames.append([(str(digit), scores[digit]) for digit in range(10)])
-            frames[-1] += [(character, scores[OTHER]) for character in others]
+            chances = dict.fromkeys(others, scores[OTHER])
+            if "/" in written and not in_cells:  # the classifier takes a slash for a 1
+                chances["/"] = max(scores[1], scores[OTHER])
+            frames[-1] += chances.items()
     touching = sum(not character.isalpha() for character in written) > len(frames)
     if not in_cells and (touching or sum(map(str.isdecimal, written)) > digits):
         return None

@@ -16,6 +16,7 @@ CLEAR = 64  # the darkness from which writing is not faint
 _FAINTEST = 3  # the darkness of the faintest writing that is noticed on clean paper
 _JPEG_BLOCK = 8  # pixels round print, within which compression leaves marks
 _SPECK, _FAINT_SPECK = 0.14, 0.25  # line heights; a smaller mark is dirt, unless writing is near
+_SHARED = 0.2  # a stroke with more than this share of its ink in a field may belong to it
 _DOUBTFUL = 0.8  # the highest confidence where a mark may or may not be writing
 
 
@@ -127,31 +128,38 @@ def find_writing(patch: Patch) -> Writing:
     """Return the writing that belongs to a field, including what runs over its edges."""
     darkest = int(cv2.blur(patch.added, (2, 2))[patch.box].max(initial=0))
     strokes = patch.strokes(max(0.6 * CLEAR, 0.3 * darkest))
-    mask, largest = _own_marks(patch, strokes, _SPECK)
+    mask, largest, is_shared = _own_marks(patch, strokes, _SPECK)
     trust = 1.0
     if darkest < 1.5 * CLEAR or not mask.any():
-        faint, _ = _own_marks(patch, patch.faint_strokes() | mask, _FAINT_SPECK)
+        faint, *_ = _own_marks(patch, patch.faint_strokes() | mask, _FAINT_SPECK)
         if faint.any():
             mask, trust = faint, 1.0 if mask.any() else _DOUBTFUL  # it may show from the back
     if not mask.any():  # the larger the mark that was left out, the likelier that it was meant
         trust = max(_DOUBTFUL, 1 - 0.08 * (largest / (_SPECK * patch.line_height)) ** 4)
     halo = grown(mask, 1) & (mask | (1 - patch.covered))
-    return Writing(patch.ink * halo, mask, trust)
+    return Writing(patch.ink * halo, mask, min(trust, _DOUBTFUL) if is_shared else trust)
 
 
-def _own_marks(patch: Patch, strokes: Grey, speck: float) -> tuple[Grey, float]:
-    """The strokes of this field without dirt, and the size of the largest mark in the field."""
+def _own_marks(patch: Patch, strokes: Grey, speck: float) -> tuple[Grey, float, bool]:
+    """Return the strokes of this field without dirt, and the size of the largest mark in the field.
+
+    The third value tells whether writing that was left to a neighbour lies well within this field.
+    """
     if not strokes[patch.box].any():
-        return np.zeros_like(strokes), 0.0
+        return np.zeros_like(strokes), 0.0, False
     count, labels = cv2.connectedComponents(strokes)
     unit, inked = patch.line_height, strokes > 0
     inside = np.bincount(labels[patch.box][inked[patch.box]], minlength=count)
-    own = inside > 0.5 * np.bincount(labels[inked], minlength=count)
-    mask = own.take(labels)
+    areas = np.bincount(labels[inked], minlength=count)
+    own = inside > 0.5 * areas
+    mask, is_shared = own.take(labels), False
     for label in np.flatnonzero(~own & (inside > 0)):  # it may have run into a neighbour's
         part = labels[patch.box] == label
-        if min(cv2.boundingRect(part.view(np.uint8))[2:]) > 0.4 * unit:
+        sides = cv2.boundingRect(part.view(np.uint8))[2:]
+        if min(sides) > 0.4 * unit:
             mask[patch.box] |= part
+        elif max(sides) > speck * unit and inside[label] > _SHARED * areas[label]:
+            is_shared = True
 
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     low, sizes = stats[1:, :2], stats[1:, 2:4].max(1, initial=0)
@@ -159,11 +167,11 @@ def _own_marks(patch: Patch, strokes: Grey, speck: float) -> tuple[Grey, float]:
     remnant = np.array([_continues_print(patch, *box) for box in stats[1:, :4]], bool)
     large &= ~remnant
     if not large.any():
-        return np.zeros_like(strokes), float(sizes.max(initial=0))
+        return np.zeros_like(strokes), float(sizes.max(initial=0)), is_shared
     reach = np.array([0.35, 0.15]) * unit
     near = ((high > low[large].min(0) - reach) & (low < high[large].max(0) + reach)).all(1)
     kept = large | (near & ~remnant & (sizes > 0.04 * unit))
-    return np.insert(kept, 0, False).take(labels).view(np.uint8), float(sizes.max())
+    return np.insert(kept, 0, False).take(labels).view(np.uint8), float(sizes.max()), is_shared
 
 
 def _continues_print(patch: Patch, left: int, top: int, width: int, height: int) -> bool:

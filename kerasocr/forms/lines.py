@@ -81,11 +81,13 @@ def _nearest_line(labels: np.ndarray, outlines: Sequence[np.ndarray]) -> np.ndar
 def split_at(ink: Grey, edges: Sequence[float] | np.ndarray) -> list[Grey]:
     """Split ink at some columns, keeping each stroke whole unless it reaches far over an edge."""
     count, labels, stats, centres = cv2.connectedComponentsWithStats((ink > 0).view(np.uint8))
-    by_column = np.searchsorted(edges, np.arange(ink.shape[1]))
     by_stroke = np.searchsorted(edges, centres[:, 0])
-    at_home = np.bincount(labels.ravel(), (by_stroke[labels] == by_column).ravel(), count)
+    rows, columns = np.nonzero(ink)
+    strokes, by_column = labels[rows, columns], np.searchsorted(edges, columns)
+    at_home = np.bincount(strokes, by_stroke[strokes] == by_column, count)
     whole = at_home > 0.72 * stats[:, cv2.CC_STAT_AREA]
-    owners = np.where(whole[labels], by_stroke[labels], by_column)
+    owners = np.zeros(ink.shape, np.int16)
+    owners[rows, columns] = np.where(whole[strokes], by_stroke[strokes], by_column)
     parts = [ink * (owners == i) for i in range(len(edges) + 1)]
     return [part[:, slice(*_extent(part))] for part in parts]
 
@@ -111,7 +113,8 @@ def glyphs(line: Grey) -> list[Grey]:
         else:
             groups.append([label])
         end = max(end, left + width)
-    parts = [line * grown(np.isin(labels, group).view(np.uint8), 1) for group in groups]
+    members = (np.bincount(group, minlength=len(stats)).astype(np.uint8) for group in groups)
+    parts = [line * grown(member.take(labels), 1) for member in members]
     return [part[:, slice(*_extent(part))] for part in parts]
 
 

@@ -61,7 +61,9 @@ def test_a_missing_blank_is_named_by_its_key(paper):
 
 
 def test_a_box_given_by_its_corners_is_pointed_out(paper, caplog):
-    Reader("handwriting", fields=paper.template({}, {"box": [320, 170, 960, 260]}, size=[1000, 700]))
+    Reader(
+        "handwriting", fields=paper.template({}, {"box": [320, 170, 960, 260]}, size=[1000, 700])
+    )
     (message,) = caplog.messages
     assert message.startswith('field "f2": "box" reaches beyond the page of 1000 by 700')
 

@@ -86,6 +86,13 @@ def test_writing_of_another_type_is_reported_as_written(paper, write, text, keys
     assert (item.text, item.confidence < 0.5) == (text, True)
 
 
+@pytest.mark.parametrize("text", ["1/2", "3/4"])
+def test_a_slash_never_becomes_a_sure_digit(paper, write, text):
+    scan = paper.blank()
+    paper.put(scan, write(text), 400, 190)
+    assert paper.read(scan, {"type": "number"}, image="blank.png")[0].confidence < 0.9
+
+
 def test_a_code_and_its_address_correct_each_other():
     code = ranking("100-000", {"7": 0.7, "1": 0.3}, kind="postal_code")
     address = ranking("東京都千代田区千代", {"由": 0.7, "田": 0.3}, "1-1", kind="address")
@@ -162,3 +169,9 @@ def test_only_a_dot_on_the_baseline_is_plainly_a_decimal_point(row, is_point):
     looks = [Look(digit_lattice([line], set(), "00"))]
     scores = Ranking(looks, Constraint(Field("a", (0, 0, 1, 1), "number")), None).scores()
     assert (scores["0.0"] > scores["00"] - 0.1) == is_point
+
+
+@pytest.mark.parametrize("length", [40, 500])
+def test_a_dash_for_no_amount_is_not_the_digit_one(paper, length):
+    scan = cv2.line(paper.blank(), (400, 215), (400 + length, 215), 0, 2)
+    assert paper.read(scan, {"type": "number"}, image="blank.png")[0].text == "-"

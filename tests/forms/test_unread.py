@@ -66,3 +66,11 @@ def test_the_real_cases(paper, real_data):
     blank = real_data / "forms/choices/blank_welfare.jpg"
     with pytest.raises(InputError, match="does not match"):
         paper.read(real_data / "forms/other/receipt.jpg", {}, image=str(blank))
+
+
+@pytest.mark.parametrize(("text", "top"), [("山田", 144), ("山田", 132), ("50", 246)])
+def test_writing_across_the_edge_of_its_field_is_not_surely_dropped(paper, write, text, top):
+    scan = paper.blank()
+    paper.put(scan, write(text), 400, top)
+    (item,) = paper.read(scan, {}, image="blank.png")
+    assert item.text == text or item.confidence < 0.9
