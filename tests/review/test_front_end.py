@@ -9,6 +9,7 @@ from dataclasses import replace
 from importlib.resources import files
 
 import numpy as np
+import openpyxl
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 from selenium.webdriver import ActionChains, Keys
@@ -368,6 +369,19 @@ def test_forms_are_checked_field_by_field_by_keyboard(user, serve, tmp_path):
             [row[name].strip() for name in ("amount", "paid", "by")] for row in csv.DictReader(file)
         ]
     assert rows == [["120", "false", "a,b"], ["50", "true", "c"]]
+
+
+def test_a_corrected_date_gets_its_iso_form_in_the_workbook(user, serve, tmp_path):
+    Image.new("L", (600, 400), 255).save(tmp_path / "a.png")
+    outline = (40, 40), (300, 40), (300, 110), (40, 110)
+    born = Item("S63.1.25", 0.5, outline, field="born", kind="date", value="1988-01-25")
+    page = Page("a.png", 600, 400, (born,), "line", source=tmp_path / "a.png", template="card")
+    user.open(serve(page).url)
+    user["start-check"].send_keys(Keys.ENTER)
+    user.answers("S63.1.25", "H2.3.4")
+    user.sees("progress", "1 of 1")
+    book = openpyxl.load_workbook(user.download(lambda: user["table-xlsx"].send_keys(Keys.ENTER)))
+    assert list(book["answers"].values)[1][2:] == ("H2.3.4", "1990-03-04", 1)
 
 
 def test_both_languages_have_every_message():
