@@ -77,10 +77,10 @@ def _aligned(lattice: Lattice, text: str) -> tuple[float, tuple[float, ...]]:
     return score if score <= 0 else -math.inf, peaks
 
 
-def is_plain(lattice: Lattice, constraint: Constraint) -> bool:
-    """Whether a look leaves no doubt of a text that fits, so that searching would add nothing."""
+def is_plain(lattice: Lattice, constraint: Constraint, least: float = _CERTAIN) -> bool:
+    """Whether a look's greedy text fits, and scores more than `least`."""
     text = best_path(lattice)
-    return constraint.fits(text) and _aligned(lattice, text)[0] > _CERTAIN
+    return constraint.fits(text) and _aligned(lattice, text)[0] > least
 
 
 class _Guide:

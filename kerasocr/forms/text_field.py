@@ -39,6 +39,7 @@ Piece = str | list[Grey]  # printed text, or a line of writing as one image or a
 _LOOKS = ((0.125, 1.0), (0.06, 0.8))  # the margin and the stretch of a line
 _NUMBER_LOOKS = ((0.125, 1.15), (0.24, 1.5))  # narrow digits need more frames
 _MARGIN, _MAX_CANDIDATES = 10.0, 12  # per frame; wide, since a constraint may need an unlikely one
+_CLEAR = -0.05  # the score of a first look that needs no second
 _BESIDE_DIGITS = 0.35  # the weight of all the recogniser's looks, where the classifier's is 1
 _STRAY_STOP = -2.5  # the score of a comma or stop too few or too many
 _LONGEST_LIST = 1.4  # line heights per entry of a list that is read in parts
@@ -86,10 +87,10 @@ class TextField:
         return Ranking(looks, self._constraint, scorer, _punctuation_prior(pieces, numeric))
 
     def _is_settled(self, lattice: Lattice, by_digit: Lattice | None) -> bool:
-        """Whether the first look leaves no doubt, or the digit classifier bears it out."""
+        """Whether the first look leaves little doubt, or the digit classifier bears it out."""
         text = best_path(lattice)
         is_confirmed = by_digit and best_path(by_digit) == text and self._constraint.fits(text)
-        return bool(is_confirmed) or is_plain(lattice, self._constraint)
+        return bool(is_confirmed) or is_plain(lattice, self._constraint, _CLEAR)
 
     def _pieces(self, patch: Patch, writing: Writing, blank: Grey | None) -> list[Piece]:
         if self._separators is None:
