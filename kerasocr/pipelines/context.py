@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from typing import TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from kerasocr.preprocess import Grey, resize
 from kerasocr.results import Item
 
 T = TypeVar("T")
+WORDS_PER_TASK = 8  # a word is read in a millisecond, too little to hand to a thread by itself
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,14 @@ class ReadContext:
     def each(
         self, function: Callable[[T], list[Candidate]], things: Iterable[T]
     ) -> Iterator[Candidate]:
-        return (candidate for candidates in self.map(function, things) for candidate in candidates)
+        """Yield the candidates that `function` gives for each thing, in order."""
+
+        def run(task: list[T]) -> list[Candidate]:
+            return [candidate for thing in task for candidate in function(thing)]
+
+        rest = iter(things)
+        tasks = iter(lambda: list(islice(rest, WORDS_PER_TASK)), [])
+        return chain.from_iterable(self.map(run, tasks))
 
     def item(self, candidate: Candidate, margins: Margins, group: int) -> Item:
         height, width = self.image.shape

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,8 +26,11 @@ def outputs(bench: Bench) -> None:
     head("format", *(f"{way}, {name}" for way in ("command", "`save`") for name in names))
     for name, format in FORMATS.items():
         output = f"output{format.suffix}"
-        commands = (run(*KERASOCR, "read", sheet, "-o", output) for sheet in sheets)
-        row(f"`{name}`", *commands, *(call(page.save, output) for page in pages))
+        address = "https://example.org/ocr" if "base_url" in format.options else None
+        options = ["-o", output, *["--base-url", address] * bool(address)]
+        commands = (run(*KERASOCR, "read", sheet, *options) for sheet in sheets)
+        saves = (call(partial(page.save, output, base_url=address)) for page in pages)
+        row(f"`{name}`", *commands, *saves)
 
 
 def generators(_: Bench) -> None:
