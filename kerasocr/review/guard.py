@@ -68,8 +68,14 @@ def listen(port: int = 0) -> socket.socket:
 
 def guarded_server(app: ASGIApp) -> uvicorn.Server:
     """Return a server for the app behind the guard. Start it with `run([listen(port)])`."""
+    # Applying a `log_config` would close every logging handler of the process.
     config = uvicorn.Config(
-        Guard(app), log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=3
+        Guard(app),
+        log_config=None,
+        log_level="warning",
+        ws="none",
+        proxy_headers=False,
+        timeout_graceful_shutdown=3,
     )
     return uvicorn.Server(config)
 
