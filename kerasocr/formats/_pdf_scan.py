@@ -3,7 +3,7 @@
 import io
 import zlib
 from collections.abc import Callable, Mapping
-from itertools import islice, product
+from itertools import product
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -81,8 +81,7 @@ def _of_canvas(canvas: iiif.Canvas) -> Picture | None:
 
 def _of_file(file: BinaryIO, number: int) -> Picture:
     kind = headers.kind(file)
-    if (scan := next(islice(raster.scans(file, kind), number - 1, None), None)) is None:
-        raise InputError(f"has no page {number}")
+    scan = raster.page_scan(file, kind, number)
     file.seek(0)
     if kind == "TIFF":
         return _of_tiff(file, scan)

@@ -18,6 +18,7 @@ from kerasocr.gazetteer.sources import read_places
 from kerasocr.results import Place
 from kerasocr.text import fold
 from kerasocr.utils.files import atomic_output
+from kerasocr.utils.parallel import chunks
 
 _VERSION = 1  # of the schema and of the keys; it is part of the index's file name
 _CHUNK = 50_000  # places that are inserted at a time
@@ -141,10 +142,9 @@ def _index_path(source: Path) -> Path:
 
 def _build(source: Path, index: Path) -> None:
     words: set[str] = set()
-    numbered = enumerate(read_places(source), 1)
     with atomic_output(index) as scratch, closing(sqlite3.connect(scratch)) as database:
         database.executescript(_SCHEMA)
-        while chunk := list(itertools.islice(numbered, _CHUNK)):
+        for chunk in chunks(enumerate(read_places(source), 1), _CHUNK):
             places: list[tuple] = []
             names: list[tuple[str, int]] = []
             pairs: set[tuple[str]] = set()

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -147,8 +147,7 @@ def _beside(scan: Path | None, endings: Sequence[str]) -> Path | None:
 
 
 def _read(file: BinaryIO, kind: str, number: int, path: Path | None, crs: str | None) -> _Placement:
-    if (scan := next(islice(raster.scans(file, kind), number - 1, None), None)) is None:
-        raise InputError(f"has no page {number}")
+    scan = raster.page_scan(file, kind, number)
     grid, size = scan.grid, (scan.grid.width, scan.grid.height)
     with gdal.open_dataset(file, kind, scan.directory) as dataset:
         affine, (gcps, gcps_crs), own_crs = dataset.transform, dataset.gcps, dataset.crs

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import BinaryIO
 
 from PIL import Image
@@ -35,6 +36,13 @@ def scans(file: BinaryIO, kind: str) -> Iterator[Scan]:
             yield Scan(header.grid, lambda mode: _with_pillow(_open(file, kind), mode))
     else:
         yield _other_scan(file, kind)
+
+
+def page_scan(file: BinaryIO, kind: str, number: int) -> Scan:
+    """Return one page of a file, counted from 1, without decoding it."""
+    if (scan := next(islice(scans(file, kind), number - 1, None), None)) is None:
+        raise InputError(f"has no page {number}")
+    return scan
 
 
 def image_scan(image: Image.Image) -> Scan:

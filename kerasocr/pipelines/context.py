@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +15,7 @@ from kerasocr.inference.detector import Detector, MapFn
 from kerasocr.inference.recogniser import Reading, Recogniser
 from kerasocr.preprocess import Grey, resize
 from kerasocr.results import Item
+from kerasocr.utils.parallel import chunks
 
 T = TypeVar("T")
 WORDS_PER_TASK = 8  # a word is read in a millisecond, too little to hand to a thread by itself
@@ -67,9 +68,7 @@ class ReadContext:
         def run(task: list[T]) -> list[Candidate]:
             return [candidate for thing in task for candidate in function(thing)]
 
-        rest = iter(things)
-        tasks = iter(lambda: list(islice(rest, WORDS_PER_TASK)), [])
-        return chain.from_iterable(self.map(run, tasks))
+        return chain.from_iterable(self.map(run, chunks(things, WORDS_PER_TASK)))
 
     def item(self, candidate: Candidate, margins: Margins, group: int) -> Item:
         height, width = self.image.shape
