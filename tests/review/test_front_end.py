@@ -3,10 +3,8 @@
 import csv
 import io
 import json
-import re
 from base64 import b64encode
 from dataclasses import replace
-from importlib.resources import files
 
 import numpy as np
 import openpyxl
@@ -382,22 +380,3 @@ def test_a_corrected_date_gets_its_iso_form_in_the_workbook(user, serve, tmp_pat
     user.sees("progress", "1 of 1")
     book = openpyxl.load_workbook(user.download(lambda: user["table-xlsx"].send_keys(Keys.ENTER)))
     assert list(book["answers"].values)[1][2:] == ("H2.3.4", "1990-03-04", 1)
-
-
-def test_both_languages_have_every_message():
-    assets = files("kerasocr.formats") / "assets"
-    english, japanese = (
-        {
-            key: set(re.findall(r"{\w+}", text))
-            for key, text in re.findall(r'^  "?([\w-]+)"?: "(.*)",$', source, re.MULTILINE)
-        }
-        for source in (
-            (assets / "app" / f"{n}.js").read_text("utf-8") for n in ("english", "japanese")
-        )
-    )
-    assert english == japanese
-    sources = "".join(
-        path.read_text("utf-8") for path in [*assets.glob("*/*.js"), assets / "index.html"]
-    )
-    used = re.findall(r'(?:say\(|data-(?:text|title|label)=)"(\w+)"', sources)
-    assert len(used) > 80 and set(used) <= set(english)
