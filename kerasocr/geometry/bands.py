@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 Points = NDArray[np.complex128]  # x + iy in pixels, y down; times 1j turns "along" into "down"
 
 
-def to_xy(points: Points) -> NDArray[np.float64]:
+def to_xy(points: Points | list[complex]) -> NDArray[np.float64]:
     """The same points with x and y on a last axis, as OpenCV takes them."""
-    return np.ascontiguousarray(points, complex).view(np.float64).reshape(*points.shape, 2)
+    return np.ascontiguousarray(points, complex)[..., None].view(np.float64)
 
 
 def to_points(xy: ArrayLike) -> Points:
@@ -31,32 +31,38 @@ class Band:
     centre: Points  # at least two points, evenly spaced, in reading direction
     height: float
 
+    # A sheet has thousands of bands of a few points each, on which NumPy is slower than Python.
     @cached_property
-    def length(self) -> float:
-        return float(np.abs(np.diff(self.centre)).sum())
+    def points(self) -> list[complex]:
+        return self.centre.tolist()
+
+    @cached_property
+    def headings(self) -> list[complex]:
+        """The unit reading direction at each point."""
+        padded = [self.points[0], *self.points, self.points[-1]]
+        return [_unit(after - before) for before, after in zip(padded, padded[2:], strict=False)]
 
     @cached_property
     def tangents(self) -> Points:
-        """The unit reading direction at each point."""
-        along = np.empty_like(self.centre)
-        steps = self.centre[1:] - self.centre[:-1]
-        along[0], along[1:-1], along[-1] = steps[0], steps[1:] + steps[:-1], steps[-1]
-        return along / (np.abs(along) + 1e-9)
+        """The headings as an array."""
+        return np.array(self.headings, complex)
+
+    @cached_property
+    def length(self) -> float:
+        return float(sum(abs(stop - start) for start, stop in itertools.pairwise(self.points)))
 
     @cached_property
     def direction(self) -> complex:
-        chord = complex(self.centre[-1] - self.centre[0])
-        return chord / (abs(chord) + 1e-9)
+        return _unit(self.points[-1] - self.points[0])
 
     @cached_property
     def middle(self) -> complex:
-        count = len(self.centre)
-        return complex(self.centre[count // 2] + self.centre[(count - 1) // 2]) / 2
+        count = len(self.points)
+        return complex(self.points[count // 2] + self.points[(count - 1) // 2]) / 2
 
     def distance(self, point: complex) -> float:
         """How far a point lies to the side of the centre line; infinite if it is beyond an end."""
-        nearest = math.inf
-        points = self.centre.tolist()
+        nearest, points = math.inf, self.points
         for start, stop in itertools.pairwise(points):
             local = (point - start) / (stop - start + 1e-9)
             if -0.1 * (start != points[0]) <= local.real <= 1 + 0.1 * (stop != points[-1]):
@@ -64,34 +70,57 @@ class Band:
         return nearest
 
     def reversed(self) -> "Band":
-        return replace(self, centre=self.centre[::-1])
+        return Band(self.centre[::-1], self.height)
 
     def part(self, start: float, stop: float, points: int | None = None) -> "Band":
         """The part from `start` to `stop` pixels along it. Beyond an end, it runs straight on."""
-        far = 1e4
-        ends = self.centre[[0, -1]] + self.tangents[[0, -1]] * (-far, far)
-        places = [-far, *np.linspace(0, self.length, len(self.centre)), self.length + far]
-        wanted = np.linspace(start, stop, points or len(self.centre))
-        return replace(self, centre=np.interp(wanted, places, [ends[0], *self.centre, ends[1]]))
+        count, last = points or len(self.points), len(self.points) - 1
 
-    def edges(self, above: float = 0, below: float = 0, beyond: float = 0) -> tuple[Points, Points]:
+        def at(place: float) -> complex:
+            if place <= 0:
+                return self.points[0] + place * self.headings[0]
+            if place >= self.length:
+                return self.points[-1] + (place - self.length) * self.headings[-1]
+            index, share = divmod(place / self.length * last, 1)
+            return self.points[int(index)] * (1 - share) + self.points[int(index) + 1] * share
+
+        places = (start + (stop - start) * i / (count - 1) for i in range(count))
+        return Band(np.array([at(place) for place in places], complex), self.height)
+
+    def edges(
+        self, above: float = 0, below: float = 0, beyond: float = 0
+    ) -> tuple[list[complex], list[complex]]:
         """The top and bottom edges, with margins in heights."""
-        reach = (
-            beyond * self.height * (np.arange(len(self.centre)) * 2 / (len(self.centre) - 1) - 1)
-        )
-        centre = self.centre + self.tangents * reach
-        down = 1j * self.height * self.tangents
-        return centre - down * (0.5 + above), centre + down * (0.5 + below)
+        last, top, bottom = len(self.points) - 1, [], []
+        for i, (point, heading) in enumerate(zip(self.points, self.headings, strict=True)):
+            reach, along = beyond * (2 * i / last - 1), self.height * heading
+            top.append(point + along * complex(reach, -0.5 - above))
+            bottom.append(point + along * complex(reach, 0.5 + below))
+        return top, bottom
 
     def outline(self, above: float = 0, below: float = 0, beyond: float = 0) -> NDArray[np.float64]:
         """A polygon (points, 2): along the top edge, and back along the bottom."""
         top, bottom = self.edges(above, below, beyond)
-        return to_xy(np.concatenate([top, bottom[::-1]]))
+        return to_xy(top + bottom[::-1])
+
+    def bounds(self, beyond: float = 0) -> tuple[float, float, float, float]:
+        """The left, top, right and bottom of the outline."""
+        top, bottom = self.edges(beyond=beyond)
+        return bounds(top + bottom)
+
+
+def bounds(points: list[complex]) -> tuple[float, float, float, float]:
+    xs, ys = [point.real for point in points], [point.imag for point in points]
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def _unit(step: complex) -> complex:
+    return step / (abs(step) + 1e-9)
 
 
 def bridge(first: Band, second: Band) -> tuple[complex, complex]:
     """The stretch that links two words of a label: end to start, or down to the line below."""
-    step = (second.centre[0] - first.centre[-1]) / first.tangents[-1]
+    step = (second.points[0] - first.points[-1]) / first.headings[-1]
     if step.real < -0.5 * first.height:
         return first.middle, second.middle
-    return first.centre[-1], second.centre[0]
+    return first.points[-1], second.points[0]

@@ -6,6 +6,8 @@ import numpy as np
 
 from kerasocr.geometry.bands import Band
 
+_BLOCK = 256  # points whose neighbours are sought at once, which bounds the memory
+
 
 def close_pairs(
     ends: Sequence[complex], starts: Sequence[complex], reaches: Sequence[float]
@@ -18,13 +20,17 @@ def near_pairs(
     ends: Sequence[complex], starts: Sequence[complex], reaches: Sequence[float]
 ) -> Iterator[tuple[int, int]]:
     """Each (i, j) for which starts[j] lies within reaches[i] of ends[i]."""
-    points = np.array(starts, complex)
+    centres, points, reach = np.array(ends, complex), np.array(starts, complex), np.array(reaches)
     order = np.argsort(points.imag)
-    points, rows, reach = points[order], np.array(ends, complex).imag, np.array(reaches)
-    firsts, lasts = (np.searchsorted(points.imag, rows + side * reach).tolist() for side in (-1, 1))
-    for i, (first, last) in enumerate(zip(firsts, lasts, strict=True)):
-        near = order[first:last][np.abs(points[first:last] - ends[i]) <= reaches[i]]
-        yield from ((i, j) for j in near.tolist())
+    points, rows = points[order], points.imag[order]
+    firsts, lasts = (np.searchsorted(rows, centres.imag + side * reach) for side in (-1, 1))
+    for block in range(0, len(centres), _BLOCK):
+        first, last = firsts[block : block + _BLOCK], lasts[block : block + _BLOCK]
+        own = np.repeat(np.arange(len(first)), last - first)
+        other = np.arange(len(own)) + (last - (last - first).cumsum())[own]  # each one's rows
+        own += block
+        near = np.abs(points[other] - centres[own]) <= reach[own]
+        yield from zip(own[near].tolist(), order[other[near]].tolist(), strict=True)
 
 
 def overlapping_pairs(inner: Sequence[Band], outer: Sequence[Band]) -> Iterator[tuple[int, int]]:
@@ -57,15 +63,15 @@ def step_between(first: Band, second: Band) -> complex:
 
     Its real part runs along the text, and its imaginary part downwards.
     """
-    heading = complex(first.tangents[-1] + second.tangents[0])
-    step = complex(second.centre[0] - first.centre[-1]) * heading.conjugate()
+    heading = first.headings[-1] + second.headings[0]
+    step = (second.points[0] - first.points[-1]) * heading.conjugate()
     return step / ((abs(heading) + 1e-9) * (first.height + second.height) / 2)
 
 
 def alike(first: Band, second: Band, ratio: float = 1.4) -> bool:
     """Whether two bands have about the same size and direction."""
-    turn = (first.tangents[-1] * second.tangents[0].conjugate()).real
-    return bool(turn > 0.85 and 1 / ratio < first.height / second.height < ratio)
+    turn = (first.headings[-1] * second.headings[0].conjugate()).real
+    return turn > 0.85 and 1 / ratio < first.height / second.height < ratio
 
 
 def in_rows(
@@ -75,7 +81,7 @@ def in_rows(
 
     `follows` decides on each such pair, given their indices and the step between them.
     """
-    ends, starts = [band.centre[-1] for band in bands], [band.centre[0] for band in bands]
+    ends, starts = [band.points[-1] for band in bands], [band.points[0] for band in bands]
     links = []
     for i, j in close_pairs(ends, starts, [reach * band.height for band in bands]):
         if alike(bands[i], bands[j], ratio):

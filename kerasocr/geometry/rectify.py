@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from kerasocr.geometry.bands import Band
+from kerasocr.geometry.bands import Band, bounds, to_xy
 from kerasocr.preprocess import Grey
 
 _MAX_SIDE = 32000  # OpenCV warps nothing larger
@@ -28,28 +28,34 @@ def straighten(image: Grey, band: Band, margins: Margins, height: int) -> Grey:
     length = band.length + 2 * margins.beyond * band.height
     step = max(1, min(round(length * rows / across), _MAX_SIDE) // (len(top) - 1))
 
-    corners = np.concatenate([top, bottom])
-    left, up = (
-        min(max(0, int(xy.min()) - 2), side - 1)
-        for xy, side in zip((corners.real, corners.imag), image.shape[::-1], strict=True)
-    )
-    window = image[
-        up : max(up, int(corners.imag.max())) + 3, left : max(left, int(corners.real.max())) + 3
-    ]
+    left, up, right, down = map(int, bounds(top + bottom))
+    left, up = min(max(0, left - 2), image.shape[1] - 1), min(max(0, up - 2), image.shape[0] - 1)
+    window = image[up : max(up, down) + 3, left : max(left, right) + 3]
     if (shrink := max(window.shape) // _MAX_SIDE + 1) > 1:
         window = window[::shrink, ::shrink]
-    places = (np.arange(step * (len(top) - 1)) + 0.5) / step
-    top, bottom = (
-        (
-            (np.interp(places, np.arange(len(edge)), edge) - complex(left + 0.5, up + 0.5)) / shrink
-        ).astype(np.complex64)
-        for edge in (top, bottom)
+    origin = complex(left + 0.5, up + 0.5)
+    top, bottom = ([(point - origin) / shrink for point in edge] for edge in (top, bottom))
+    sample = _sample_straight if len(top) == 2 else _sample_curved
+    return sample(window, top, bottom, rows, step * (len(top) - 1))
+
+
+def _sample_straight(
+    image: Grey, top: list[complex], bottom: list[complex], rows: int, columns: int
+) -> Grey:
+    """Most bands are rectangles, which need no grid."""
+    along, down = (top[1] - top[0]) / columns, (bottom[0] - top[0]) / rows
+    matrix = to_xy([along, down, top[0] + (along + down) / 2]).T
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, matrix, (columns, rows), None, flags, cv2.BORDER_REPLICATE)
+
+
+def _sample_curved(
+    image: Grey, top: list[complex], bottom: list[complex], rows: int, columns: int
+) -> Grey:
+    places = (np.arange(columns) + 0.5) * (len(top) - 1) / columns
+    upper, lower = (
+        np.interp(places, np.arange(len(edge)), edge).astype(np.complex64) for edge in (top, bottom)
     )
-    grid = top + (bottom - top) * ((np.arange(rows, dtype=np.float32)[:, None] + 0.5) / rows)
-    return cv2.remap(
-        window,
-        grid.view(np.float32).reshape(rows, -1, 2),
-        None,
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
+    grid = upper + (lower - upper) * ((np.arange(rows, dtype=np.float32)[:, None] + 0.5) / rows)
+    xy = grid.view(np.float32).reshape(rows, -1, 2)
+    return cv2.remap(image, xy, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -77,10 +77,8 @@ def _repeats(
 
 
 def _patch(context: ReadContext, word: Candidate) -> Patch:
-    outline = word.band.outline()
     weight = 1 if word.reading.text else context.sheet.search.unread_weight
-    (left, top), (right, bottom) = outline.min(0), outline.max(0)
-    return Patch(left, top, right, bottom, word.band.height, weight * word.score)
+    return Patch(*word.band.bounds(), word.band.height, weight * word.score)
 
 
 def _scale_for(context: ReadContext, doubt: Patch, height: float) -> float:

@@ -94,7 +94,7 @@ def _legend_keys(words: Sequence[Word], settings: LinkSettings) -> set[int]:
 def pairs_beside(words: Sequence[Word], settings: LinkSettings) -> Iterator[Pair]:
     """The pairs of words that stand in one line."""
     bands = [word.band for word in words]
-    ends, starts = [band.centre[-1] for band in bands], [band.centre[0] for band in bands]
+    ends, starts = [band.points[-1] for band in bands], [band.points[0] for band in bands]
     steps = {}
     for i, j in close_pairs(ends, starts, [settings.reach * band.height for band in bands]):
         step = step_between(bands[i], bands[j])
@@ -187,7 +187,7 @@ def _may_link(first: Band, second: Band, settings: LinkSettings) -> bool:
 
 
 def _turn(first: Band, second: Band) -> float:
-    return abs(cmath.phase(second.tangents[0] * first.tangents[-1].conjugate()))
+    return abs(cmath.phase(second.headings[0] * first.headings[-1].conjugate()))
 
 
 def _pitch(word: Word) -> float:

@@ -77,7 +77,7 @@ def _key(candidate: Candidate) -> str:
 
 def _own_terms(word: Candidate, shape: tuple[int, ...]) -> WordTerms:
     key, confidences = _key(word), word.reading.character_confidences
-    outline = word.band.outline(beyond=0.4)
+    left, top, right, bottom = word.band.bounds(beyond=0.4)
     return WordTerms(
         bias=1,
         reading=logit(word.reading.confidence),
@@ -87,5 +87,5 @@ def _own_terms(word: Candidate, shape: tuple[int, ...]) -> WordTerms:
         lone_letter=len(key) == 1 and not key.isdigit(),
         number=key.isdigit(),
         upright=word.band.direction.real,
-        at_edge=bool(outline.min() < 0 or (outline > shape[::-1]).any()),
+        at_edge=min(left, top) < 0 or right > shape[1] or bottom > shape[0],
     )
