@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import cv2
 
@@ -15,10 +15,9 @@ from kerasocr.decoding import Lexicon, NGram
 from kerasocr.errors import InputError
 from kerasocr.gazetteer import Area, Gazetteer
 from kerasocr.images.colour import with_colour
-from kerasocr.images.pixels import Pixels
 from kerasocr.images.polarity import page_polarities
 from kerasocr.inference.backends import AnyWidth, Network, open_network
-from kerasocr.inference.detector import Detector, MapFn
+from kerasocr.inference.detector import Detector
 from kerasocr.inference.recogniser import Recogniser
 from kerasocr.pipelines import places
 from kerasocr.pipelines.context import ReadContext
@@ -29,7 +28,7 @@ from kerasocr.pipelines.sheet import read_sheet
 from kerasocr.preprocess import Grey
 from kerasocr.results import Item, Page
 from kerasocr.text import Alphabet
-from kerasocr.utils.parallel import bounded_map, cores
+from kerasocr.utils.parallel import MapFn, bounded_map, cores
 
 if TYPE_CHECKING:
     from kerasocr.forms.read import FormReader
@@ -114,7 +113,7 @@ class Reader:
 
     def read(self, source: images.Source, crop: bool = False) -> Page:
         """Read a path, bytes, a PIL image or an array. With `crop`, it is one word or line."""
-        pictures = images.load_pictures(source, self.max_pixels)
+        pictures = self._load(source, crop)
         picture = next(pictures)
         if next(pictures, None) is not None:
             name = images.name_of(source) or "the image"
@@ -132,13 +131,24 @@ class Reader:
         A page that is refused, such as a form that matches no template, raises InputError. If
         `set_aside` is given, it is called with that error instead, and the later pages are read.
         """
-        for number, picture in enumerate(images.load_pictures(source, self.max_pixels), 1):
+        for number, picture in enumerate(self._load(source, crop), 1):
             try:
                 yield self._read(picture, number, crop)
             except InputError as error:
                 if set_aside is None:
                     raise
                 set_aside(error)
+
+    def _load(self, source: images.Source, crop: bool) -> Iterator[images.Picture]:
+        """Yield each page in grey. A map's grey also shows lettering that only colour sets off."""
+        plain = crop or self._forms or self.recogniser.fast or self.bundle.unit != "word"
+        pictures = images.load_pictures(source, self.max_pixels, 0 if plain else _COLOUR_PIXELS)
+        return map(self._in_grey, pictures)
+
+    def _in_grey(self, picture: images.Picture) -> images.Picture:
+        if picture.pixels.ndim == 2:
+            return picture
+        return picture._replace(pixels=with_colour(picture.pixels, self.map))
 
     def _read(self, picture: images.Picture, number: int, crop: bool) -> Page:
         name, (height, width) = images.name_of(picture.source), picture.pixels.shape
@@ -173,17 +183,11 @@ class Reader:
             return replace(page, items=tuple(form.items), template=form.template)
         if crop:
             return replace(page, items=_crop_items(recogniser, image))
-        if self.bundle.unit == "word" and not recogniser.fast and image.size <= _COLOUR_PIXELS:
-            image = with_colour(image, self._in_colour(page, image))
         found = max(
             (self._find(positive, recogniser) for positive in page_polarities(image)),
             key=lambda found: sum(item.confidence * len(item.text) for item in found.items),
         )
         return replace(page, items=tuple(found.items), rotation=90 * found.turns)
-
-    def _in_colour(self, page: Page, image: Grey) -> Pixels:
-        rgb = images.load(cast(images.Source, page.source), page.number, self.max_pixels, "RGB")
-        return rgb if rgb.shape[:2] == image.shape else cv2.resize(rgb, image.shape[::-1])
 
     def _find(self, image: Grey, recogniser: Recogniser) -> Found:
         bundle = self.bundle

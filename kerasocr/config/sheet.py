@@ -91,6 +91,7 @@ class SearchSettings:
     survey_pixels: int = 8_000_000  # a larger sheet is sampled first, to choose its scale
     survey_height: float = 11.0  # pixels; the first search keeps small lettering this high
     fast_survey_height: float = 8.0
+    round_words: int = 64  # a further reading of words is given up once so many have not gained
     end_reach: float = 1.0  # how much further a word is read, to check its ends
     end_confidence: float = 0.8  # of each letter that is gained there
     direction_confidence: float = 0.6  # a less confident word is also read the other way

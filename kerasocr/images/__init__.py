@@ -63,9 +63,11 @@ class Piped(bytes):
         return piped
 
 
-def load_pictures(source: Source, max_pixels: int = MAX_PIXELS) -> Iterator[Picture]:
-    """Yield each page in grey, with the factors that would make its pixels square."""
-    return _decode(source, max_pixels, "L", first=1)
+def load_pictures(
+    source: Source, max_pixels: int = MAX_PIXELS, colour_pixels: int = 0
+) -> Iterator[Picture]:
+    """Yield each page in grey, or in RGB if it has at most `colour_pixels` pixels."""
+    return _decode(source, max_pixels, colour_pixels, first=1)
 
 
 def load_pages(source: Source, max_pixels: int = MAX_PIXELS) -> Iterator[Pixels]:
@@ -75,7 +77,7 @@ def load_pages(source: Source, max_pixels: int = MAX_PIXELS) -> Iterator[Pixels]
 
 def load(source: Source, page: int = 1, max_pixels: int = MAX_PIXELS, mode: Mode = "L") -> Pixels:
     """One page, counted from 1. The mode "RGB" keeps the colour, as (height, width, 3)."""
-    return next(_decode(source, max_pixels, mode, first=page)).pixels
+    return next(_decode(source, max_pixels, max_pixels if mode == "RGB" else 0, page)).pixels
 
 
 def count_pages(source: Source) -> int:
@@ -142,7 +144,7 @@ def _peek(source: Source) -> tuple[Source, bytes]:
         return source, file.read(status.st_size) if status.st_size <= png.MAX_BYTES else b""
 
 
-def _decode(source: Source, max_pixels: int, mode: Mode, first: int) -> Iterator[Picture]:
+def _decode(source: Source, max_pixels: int, colour_pixels: int, first: int) -> Iterator[Picture]:
     with naming(source):
         number, (source, contents) = 0, _peek(source)
         for number, open_page in enumerate(_pages(source, contents), 1):
@@ -156,6 +158,7 @@ def _decode(source: Source, max_pixels: int, mode: Mode, first: int) -> Iterator
                 )
             if not grid.width * grid.height:
                 raise InputError("has no pixels")
+            mode: Mode = "RGB" if grid.width * grid.height <= colour_pixels else "L"
             yield Picture(grid.upright(decode(mode)), grid.stretch, source)
         if not 1 <= first <= number:
             raise InputError(f"has no page {first}")

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,9 +13,8 @@ from kerasocr.bundle import Bundle
 from kerasocr.inference import channels
 from kerasocr.inference.backends import Network, Output, open_network
 from kerasocr.inference.detector_maps import DetectorMaps
-from kerasocr.preprocess import Grey
-
-MapFn = Callable[[Callable, Iterable], Iterator]  # `map`, or a thread pool's
+from kerasocr.preprocess import Grey, resize
+from kerasocr.utils.parallel import MapFn
 
 _TILE = 1280  # pixels of one side, at most, without the context
 _CONTEXT = 40  # pixels round a tile that the network sees, but whose output is dropped
@@ -49,10 +48,8 @@ class Detector:
         Tiles are stitched before anything is read from them, so seams neither cut nor repeat text.
         """
         if scale != 1:
-            size = [max(1, round(side * scale)) for side in image.shape[::-1]]
-            image = cv2.resize(
-                image, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-            )
+            height, width = (max(1, round(side * scale)) for side in image.shape)
+            image = (resize if scale < 1 else _enlarge)(image, width, height)
         height, width = (math.ceil(side / channels.STRIDE) for side in image.shape)
         values = np.empty((height, width, channels.COUNT), np.int8)
 
@@ -101,6 +98,10 @@ class Detector:
             )
             for start, (first, last) in zip(starts, itertools.pairwise(seams), strict=True)
         ]
+
+
+def _enlarge(image: Grey, width: int, height: int) -> Grey:
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
 def _pace(later_tiles: Iterator, rows: list[_Cut], columns: int) -> Iterator[int]:

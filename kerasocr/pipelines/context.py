@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, starmap
 from typing import TypeVar
 
 import numpy as np
@@ -11,13 +11,14 @@ from kerasocr.config.page import PageSettings
 from kerasocr.config.sheet import SheetSettings
 from kerasocr.geometry.bands import Band
 from kerasocr.geometry.rectify import Margins, straighten
-from kerasocr.inference.detector import Detector, MapFn
+from kerasocr.inference.detector import Detector
 from kerasocr.inference.recogniser import Reading, Recogniser
 from kerasocr.preprocess import Grey, resize
 from kerasocr.results import Item
-from kerasocr.utils.parallel import chunks
+from kerasocr.utils.parallel import MapFn, chunks
 
 T = TypeVar("T")
+R = TypeVar("R")
 WORDS_PER_TASK = 8  # a word is read in a millisecond, too little to hand to a thread by itself
 
 
@@ -60,15 +61,26 @@ class ReadContext:
         ]
         return self.recogniser.read_along(np.hstack(level))
 
-    def each(
-        self, function: Callable[[T], list[Candidate]], things: Iterable[T]
-    ) -> Iterator[Candidate]:
-        """Yield the candidates that `function` gives for each thing, in order."""
+    def each(self, function: Callable[[T], R], things: Iterable[T]) -> Iterator[R]:
+        """Yield what `function` gives for each thing, in order. Threads share the work."""
 
-        def run(task: list[T]) -> list[Candidate]:
-            return [candidate for thing in task for candidate in function(thing)]
+        def run(task: list[T]) -> list[R]:
+            return [function(thing) for thing in task]
 
         return chain.from_iterable(self.map(run, chunks(things, WORDS_PER_TASK)))
+
+    def while_it_pays(
+        self, function: Callable[[T], R], things: Iterable[T], pays: Callable[[T, R], bool]
+    ) -> Iterator[tuple[T, R]]:
+        """Yield things with their results, until a whole round of them has gained nothing.
+
+        The most promising things should come first.
+        """
+        for tried in chunks(things, self.sheet.search.round_words):
+            results = list(zip(tried, self.each(function, tried), strict=True))
+            yield from results
+            if not any(starmap(pays, results)):
+                return
 
     def item(self, candidate: Candidate, margins: Margins, group: int) -> Item:
         height, width = self.image.shape

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 A = TypeVar("A")
 T = TypeVar("T")
+MapFn = Callable[[Callable, Iterable], Iterator]  # `map`, or a thread pool's
 
 _job: Callable[[Any], Any]
 

@@ -18,4 +18,4 @@ def test_marks_that_show_in_grey_stay_as_they_are():
     rgb = np.full((700, 90, 3), (250, 240, 190), np.uint8)
     rgb[:, 20:22], rgb[:, 60:62] = (20, 20, 20), (170, 100, 40)
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    np.testing.assert_array_equal(with_colour(grey, rgb), grey)
+    np.testing.assert_array_equal(with_colour(rgb), grey)

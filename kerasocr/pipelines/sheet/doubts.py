@@ -19,7 +19,7 @@ from kerasocr.geometry.neighbours import overlapping_pairs
 from kerasocr.inference.detector_maps import Detection, DetectorMaps, Patch
 from kerasocr.pipelines.context import Candidate, ReadContext
 from kerasocr.pipelines.sheet.search import Box, Search, readable
-from kerasocr.pipelines.sheet.words import read_detection
+from kerasocr.pipelines.sheet.words import read_detections
 
 _BLOCK = 640  # pixels as searched; a window holds the doubts of one block, which bounds its size
 _CELL = 16  # pixels as searched; windows are aligned to these
@@ -158,7 +158,7 @@ def _search_window(
             detections.append(replace(detection, band=band))
     known = dict(_repeats(detections, sure, settings.same_length))
     unknown = (detection for i, detection in enumerate(detections) if i not in known)
-    words = [word for detection in unknown for word in read_detection(context, detection)]
+    words = read_detections(replace(context, map=map), unknown)  # this is already one task
     earned = sum(_is_sure(context, word) for word in words) * settings.pixels_per_word
     earned -= len(words) * settings.pixels_per_reading
     return Search(scale, box, words + [sure[j] for j in known.values()]), earned

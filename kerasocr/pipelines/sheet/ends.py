@@ -6,6 +6,8 @@ from kerasocr.inference.recogniser import Reading
 from kerasocr.pipelines.context import Candidate, ReadContext
 from kerasocr.pipelines.sheet.words import read_word
 
+_Task = tuple[Candidate, bool, bool]  # a word, and whether to read beyond its start and its end
+
 
 def check_ends(context: ReadContext, words: list[Candidate]) -> list[Candidate]:
     """Read words further out: capitals at both ends, and before a small first letter.
@@ -29,8 +31,17 @@ def check_ends(context: ReadContext, words: list[Candidate]) -> list[Candidate]:
         return may_be_clipped and len(text) >= context.sheet.long_word and i not in taken
 
     checks = ((word, is_open(2 * i), is_open(2 * i + 1)) for i, word in enumerate(words))
-    tasks = [task for task in checks if any(task[1:])]
-    return list(context.each(lambda task: _read_further(context, *task), tasks))
+    tasks = sorted((task for task in checks if any(task[1:])), key=_confidence)
+    results = context.while_it_pays(lambda task: _read_further(context, *task), tasks, _is_longer)
+    return [word for _, found in results for word in found]
+
+
+def _confidence(task: _Task) -> float:
+    return task[0].reading.confidence
+
+
+def _is_longer(task: _Task, found: list[Candidate]) -> bool:
+    return any(word.reading.text != task[0].reading.text for word in found)
 
 
 def _read_further(context: ReadContext, word: Candidate, back: bool, on: bool) -> list[Candidate]:

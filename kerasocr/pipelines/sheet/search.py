@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from kerasocr.geometry.bands import Band
 from kerasocr.inference import channels
 from kerasocr.inference.detector_maps import Detection, DetectorMaps
 from kerasocr.pipelines.context import Candidate, ReadContext
-from kerasocr.pipelines.sheet.words import read_detection
+from kerasocr.pipelines.sheet.words import read_detections
 
 Box = tuple[int, int, int, int]  # left, top, right and bottom, in pixels of the sheet
 
@@ -39,8 +38,7 @@ def search_sheet(context: ReadContext) -> tuple[list[Search], list[DetectorMaps]
     ):
         levels.append(maps := context.detector.predict(context.image, scale, context.map))
         detections = readable(maps.regions(), scale, heights, settings.min_score)
-        candidates = list(context.each(partial(read_detection, context), detections))
-        searches.append(Search(scale, (0, 0, width, height), candidates))
+        searches.append(Search(scale, (0, 0, width, height), read_detections(context, detections)))
     return searches, levels
 
 

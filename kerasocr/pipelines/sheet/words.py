@@ -1,7 +1,10 @@
-"""From one detection to its words: which way it reads, where it ends, and where it divides."""
+"""From detections to words: which way each reads, where it ends, and where it divides."""
 
 import re
 from bisect import bisect
+from collections.abc import Iterable
+from functools import partial
+from itertools import chain
 
 from kerasocr.geometry.bands import Band
 from kerasocr.geometry.rectify import Margins
@@ -27,25 +30,51 @@ def read_word(context: ReadContext, band: Band, score: float) -> Candidate:
     return Candidate(band, context.read(band, Margins(*context.sheet.crop_margins)), score)
 
 
-def read_detection(context: ReadContext, detection: Detection) -> list[Candidate]:
-    """The words of a detection. They may overlap, where it can be read in more than one way."""
-    return split(context, _read_either_way(context, detection))
+def read_detections(context: ReadContext, detections: Iterable[Detection]) -> list[Candidate]:
+    """The words of the detections. They may overlap, where one can be read in several ways.
+
+    Each is first read to the right. If that leaves a doubt, it is read the other way too. Most
+    sheets have no level word upside down, so for those words this goes on only while it pays.
+    """
+    settings = context.sheet.search
+    words = list(context.each(partial(_read_rightwards, context), detections))
+
+    def other_way(i: int) -> Candidate:
+        word = words[i]
+        other = read_word(context, word.band.reversed(), word.score)
+        margin = settings.reversal_margin * (1 + word.band.direction.real)
+        return other if evidence(other.reading) > evidence(word.reading) + margin else word
+
+    def pays(i: int, word: Candidate) -> bool:
+        return word is not words[i] and bool(word.reading.text) and _is_settled(context, word)
+
+    doubtful = [i for i, word in enumerate(words) if not _is_settled(context, word)]
+    steep = [i for i in doubtful if words[i].band.direction.real <= settings.level]
+    level = sorted(set(doubtful) - set(steep), key=lambda i: (-_unread(words[i]), i))
+    better = dict(zip(steep, context.each(other_way, steep), strict=True))
+    better.update(context.while_it_pays(other_way, level, pays))
+    chosen = (better.get(i, word) for i, word in enumerate(words))
+    return list(chain.from_iterable(context.each(partial(split, context), chosen)))
 
 
-def _read_either_way(context: ReadContext, detection: Detection) -> Candidate:
-    """Read to the right first. Unless that settles it, read the other way too."""
-    settings, band = context.sheet.search, detection.band
+def _read_rightwards(context: ReadContext, detection: Detection) -> Candidate:
+    band = detection.band
     lean = band.direction.real + detection.direction_confidence
-    word = read_word(context, band if lean > 0 else band.reversed(), detection.score)
-    reading, rightwards = word.reading, word.band.direction.real
-    unambiguous = len(reading.text) > settings.ambiguous_length or rightwards > settings.level
-    if reading.text and reading.confidence > settings.direction_confidence and unambiguous:
-        return word
-    if not reading.text and band.length < settings.ambiguous_length * band.height:
-        return word  # the recogniser reads nothing upside down only if the word is long
-    other = read_word(context, word.band.reversed(), detection.score)
-    margin = settings.reversal_margin * (1 + rightwards)
-    return other if evidence(other.reading) > evidence(reading) + margin else word
+    return read_word(context, band if lean > 0 else band.reversed(), detection.score)
+
+
+def _is_settled(context: ReadContext, word: Candidate) -> bool:
+    """Whether reading it the other way could not do better."""
+    settings, band, text = context.sheet.search, word.band, word.reading.text
+    if not text:  # the recogniser reads nothing upside down only if the word is long
+        return band.length < settings.ambiguous_length * band.height
+    unambiguous = len(text) > settings.ambiguous_length or band.direction.real > settings.level
+    return unambiguous and word.reading.confidence > settings.direction_confidence
+
+
+def _unread(word: Candidate) -> float:
+    """About how many of its characters are not read, in so far as it is text at all."""
+    return word.score * word.band.length / word.band.height - 2 * evidence(word.reading)
 
 
 def split(context: ReadContext, word: Candidate) -> list[Candidate]:
