@@ -1,6 +1,6 @@
 """The public way to read images."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
@@ -18,22 +18,23 @@ from kerasocr.images.colour import with_colour
 from kerasocr.images.polarity import page_polarities
 from kerasocr.inference.backends import AnyWidth, Network, open_network
 from kerasocr.inference.detector import Detector
-from kerasocr.inference.recogniser import Recogniser
+from kerasocr.inference.recogniser import Reading, Recogniser
 from kerasocr.pipelines import places
 from kerasocr.pipelines.context import ReadContext
-from kerasocr.pipelines.crop import read_crop
+from kerasocr.pipelines.crop import read_crops, read_narrow_first
 from kerasocr.pipelines.orientation import Found
 from kerasocr.pipelines.page import read_page
 from kerasocr.pipelines.sheet import read_sheet
 from kerasocr.preprocess import Grey
 from kerasocr.results import Item, Page
 from kerasocr.text import Alphabet
-from kerasocr.utils.parallel import MapFn, bounded_map, cores
+from kerasocr.utils.parallel import MapFn, bounded_map, chunks_by_weight, cores
 
 if TYPE_CHECKING:
     from kerasocr.forms.read import FormReader
 
 _COLOUR_PIXELS = 1 << 26  # a larger sheet is read in grey alone, since colour triples its memory
+_TURN_PIXELS, _TURN_CROPS = 1 << 22, 64  # of the crops that are read together, at most
 
 
 class Reader:
@@ -113,12 +114,17 @@ class Reader:
 
     def read(self, source: images.Source, crop: bool = False) -> Page:
         """Read a path, bytes, a PIL image or an array. With `crop`, it is one word or line."""
-        pictures = self._load(source, crop)
-        picture = next(pictures)
-        if next(pictures, None) is not None:
-            name = images.name_of(source) or "the image"
-            raise InputError(f"{name}: has several pages; use read_pages")
-        return self._read(picture, 1, crop)
+        return self._read(self._load_one(source, crop), 1, crop)
+
+    def read_crops(self, sources: Iterable[images.Source]) -> Iterator[Page]:
+        """Yield what `read(source, crop=True)` gives for each source. It is faster for many."""
+        pictures = (self._load_one(source, crop=True) for source in sources)
+        for turn in chunks_by_weight(pictures, _weight, _TURN_PIXELS):
+            try:
+                pages = None if self._forms else self._read_crops(turn)
+            except InputError:  # one by one, the error names its image
+                pages = None
+            yield from pages or (self._read(picture, 1, crop=True) for picture in turn)
 
     def read_pages(
         self,
@@ -139,6 +145,14 @@ class Reader:
                     raise
                 set_aside(error)
 
+    def _load_one(self, source: images.Source, crop: bool) -> images.Picture:
+        pictures = self._load(source, crop)
+        picture = next(pictures)
+        if next(pictures, None) is not None:
+            name = images.name_of(source) or "the image"
+            raise InputError(f"{name}: has several pages; use read_pages")
+        return picture
+
     def _load(self, source: images.Source, crop: bool) -> Iterator[images.Picture]:
         """Yield each page in grey. A map's grey also shows lettering that only colour sets off."""
         plain = crop or self._forms or self.recogniser.fast or self.bundle.unit != "word"
@@ -151,38 +165,54 @@ class Reader:
         return picture._replace(pixels=with_colour(picture.pixels, self.map))
 
     def _read(self, picture: images.Picture, number: int, crop: bool) -> Page:
-        name, (height, width) = images.name_of(picture.source), picture.pixels.shape
-        page = Page(name, width, height, (), self.bundle.unit, number, picture.source)
+        page = self._page(picture, number)
         try:
-            area = places.area_of(page, self._crs) if self._gazetteer and not crop else None
-            recogniser = self._recogniser_in(area) if self._gazetteer else self.recogniser
-            fill = partial(self._filled, page, recogniser=recogniser, crop=crop)
-            if picture.stretch == (1, 1) or (self._forms and self._forms.fits(width, height)):
-                page = fill(picture.pixels)
-            else:
-                page = _read_fax(fill, picture)
-            if self._gazetteer:
-                page = places.with_places(page, self._gazetteer, area, self._crs)
-            return page
+            if crop and not self._forms:
+                return self._read_crops([picture], number)[0]
+            area = places.area_of(page, self._crs) if self._gazetteer else None
+            fill = partial(self._filled, page, recogniser=self._recogniser_in(area))
+            fits_form = self._forms and self._forms.fits(page.width, page.height)
+            if picture.stretch == (1, 1) or fits_form:
+                return self._with_places(fill(picture.pixels), area)
+            return self._with_places(_read_fax(fill, picture), area)
         except InputError as error:
             where = f", page {number}" if number > 1 else ""
-            raise InputError(f"{name or 'image in memory'}{where}: {error}") from None
+            raise InputError(f"{page.image or 'image in memory'}{where}: {error}") from None
+
+    def _read_crops(self, pictures: list[images.Picture], number: int = 1) -> list[Page]:
+        recogniser, crops = self._recogniser_in(None), list(map(_with_square_pixels, pictures))
+        if recogniser.fast and self.bundle.unit == "word" and not recogniser.config.width:
+            readings = read_narrow_first(recogniser, crops, self.bundle.sheet.fast_crops)
+        else:
+            readings = read_crops(recogniser, crops)
+        return [
+            self._with_places(self._page(picture, number, _crop_items(reading, picture.pixels)))
+            for picture, reading in zip(pictures, readings, strict=True)
+        ]
+
+    def _page(self, picture: images.Picture, number: int, items: tuple[Item, ...] = ()) -> Page:
+        name, (height, width) = images.name_of(picture.source), picture.pixels.shape
+        return Page(name, width, height, items, self.bundle.unit, number, picture.source)
+
+    def _with_places(self, page: Page, area: Area | None = None) -> Page:
+        if not self._gazetteer:
+            return page
+        return places.with_places(page, self._gazetteer, area, self._crs)
 
     def _guided_recogniser(self, area: Area | None) -> Recogniser:
         """A recogniser that prefers the gazetteer's names in an area, beside the lexicon's."""
-        assert self._gazetteer
+        if not self._gazetteer:
+            return self.recogniser
         names = self._gazetteer.lexicon(area)
         if self._lexicon:
             names = Lexicon.of_words(sorted(names.words + self._lexicon.words))
         return self._make_recogniser(lexicon=names)
 
-    def _filled(self, page: Page, image: Grey, recogniser: Recogniser, crop: bool) -> Page:
+    def _filled(self, page: Page, image: Grey, recogniser: Recogniser) -> Page:
         """The page with the text of its image."""
         if self._forms:
             form = self._forms.read(image)
             return replace(page, items=tuple(form.items), template=form.template)
-        if crop:
-            return replace(page, items=_crop_items(recogniser, image))
         found = max(
             (self._find(positive, recogniser) for positive in page_polarities(image)),
             key=lambda found: sum(item.confidence * len(item.text) for item in found.items),
@@ -201,19 +231,27 @@ class Reader:
         return Detector.of(self.bundle)
 
 
-def _crop_items(recogniser: Recogniser, image: Grey) -> tuple[Item, ...]:
+def _weight(picture: images.Picture) -> int:
+    return max(picture.pixels.size, _TURN_PIXELS // _TURN_CROPS)
+
+
+def _crop_items(reading: Reading, image: Grey) -> tuple[Item, ...]:
     height, width = image.shape
-    reading = read_crop(recogniser, image)
     corners = ((0, 0), (width, 0), (width, height), (0, height))
     polygon = corners[1:] + corners[:1] if reading.vertical else corners
     return (reading.item(polygon),) if reading.text else ()
 
 
+def _with_square_pixels(picture: images.Picture) -> Grey:
+    if picture.stretch == (1, 1):
+        return picture.pixels
+    sides = zip(picture.pixels.shape[::-1], picture.stretch, strict=True)
+    return cv2.resize(picture.pixels, [round(side * factor) for side, factor in sides])
+
+
 def _read_fax(read: Callable[[Grey], Page], picture: images.Picture) -> Page:
     """Read it with square pixels, and give the outlines in the file's own."""
-    sides = zip(picture.pixels.shape[::-1], picture.stretch, strict=True)
-    square = cv2.resize(picture.pixels, [round(side * factor) for side, factor in sides])
-    page = read(square)
+    page = read(square := _with_square_pixels(picture))
     across, down = square.shape[1] / page.width, square.shape[0] / page.height
 
     def unstretched(item: Item) -> Item:

@@ -77,6 +77,9 @@ class FakeRecogniser:
     confidence: float = 0.99
     config = SimpleNamespace(height=32)
 
+    def read_strips(self, strips):
+        return list(map(self.read_along, strips))
+
     def read_along(self, strip, vertical=False):
         rows, text, places, x = len(strip), "", [], 0
         for level, run in itertools.groupby(strip[round(0.3 * rows)].tolist()):

@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 File = Path | str | bytes  # a string is a URL
 
-_THREAD_CHUNK, _PROCESS_CHUNK = 8, 32  # crops taken at once, since handing one over costs time
+_CROP_CHUNK = 32  # crops that a thread or a process takes at once
 # Threads wait for each other's Python code, but processes take time to start. With this many files
 # per core, processes are faster.
 _MANY_CROPS, _MANY_SCENES = 500, 3
@@ -89,7 +89,7 @@ class BatchReader:
             return self._in_processes(files, crops)
         if not crops:  # the reader's threads share each sheet or page
             return (_read(reader, crops, file) for file in files)
-        chunks = _split(files, _THREAD_CHUNK)
+        chunks = _split(files, _CROP_CHUNK)
         return chain.from_iterable(reader.map(partial(_read_all, reader, crops), chunks))
 
     def _in_processes(self, files: Sequence[File], crops: bool) -> Iterator[Result]:
@@ -133,7 +133,7 @@ class Worker:
     @property
     def chunk(self) -> int:
         """How many files it should be given at once."""
-        return _PROCESS_CHUNK if self.crops else 1
+        return _CROP_CHUNK if self.crops else 1
 
     @cached_property
     def reader(self) -> "Reader":
@@ -179,6 +179,10 @@ def _is_stream(file: File) -> bool:
 
 
 def _read_all(reader: "Reader", crops: bool, files: Sequence[File]) -> list[Result]:
+    if crops and len(files) > 1 and not any(map(_is_stream, files)):
+        # If one is bad or has several pages, they are all read again, one by one.
+        with suppress(InputError), naming_memory_errors(files[0]):
+            return [Result([page]) for page in reader.read_crops(files)]
     return [_read(reader, crops, file) for file in files]
 
 

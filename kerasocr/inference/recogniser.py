@@ -1,7 +1,8 @@
-"""Reading one crop: prepare it, run the network, decode."""
+"""Reading crops: prepare them, run the network, decode."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from typing import Any
 
 from kerasocr.bundle import Bundle
@@ -14,14 +15,16 @@ from kerasocr.inference.backends import Network, Output
 from kerasocr.inference.draft import Draft, Favour
 from kerasocr.inference.second_look import SecondLook
 from kerasocr.inference.views import Line, View, without_padding
-from kerasocr.preprocess import Grey, prepare, turn_column
+from kerasocr.preprocess import Grey, input_width, prepare, turn_column
 from kerasocr.results import Alternative, Item, Point
 from kerasocr.text import Alphabet
+from kerasocr.utils.parallel import chunks_by_weight
 
 MAX_ASPECT = 2000  # a crop's length over its height; several thousand characters
 
 # Height over width. Between the two, a crop may be one tall character or a short column.
 MAYBE_COLUMN, SURELY_COLUMN = 1.15, 3.5
+_TURN_COLUMNS = 2048  # pixels of input whose outputs are held at once
 _SPACE_MARGIN = 2.2  # below the best logit of its frame, which is odds of 1 to 9
 
 
@@ -80,6 +83,7 @@ class Recogniser:
     n_best: int = 1
     fast: bool = False  # whether to leave out the steps that trade speed for accuracy
     looks: LookSettings | None = None  # without them, a crop is read once, as it is
+    narrow: float = 1.0  # the share of its width at which such a crop is shown to the network
 
     @classmethod
     def of(
@@ -95,30 +99,64 @@ class Recogniser:
 
     def read(self, crop: Grey) -> Reading:
         """Read a crop as it stands on the page, as a line or as a column."""
-        # Padding can make a column look square, and a narrow character is tall without it.
-        shapes = [crop.shape, without_padding(crop).shape] if self._looks else [crop.shape]
-        tallness = [height / width if self.config.columns else 0 for height, width in shapes]
-        readings = []
-        if min(tallness) < SURELY_COLUMN:
-            readings.append(self.read_along(crop))
-        if max(tallness) > MAYBE_COLUMN:
-            readings.append(self.read_along(turn_column(crop), vertical=True))
-        return max(readings, key=evidence)
+        return self.read_crops([crop])[0]
+
+    def read_crops(self, crops: Sequence[Grey]) -> list[Reading]:
+        """Do as `read` does for each crop, but faster."""
+        ways = [self._ways(crop) for crop in crops]
+        strips = [
+            turn_column(crop) if vertical else crop
+            for crop, own in zip(crops, ways, strict=True)
+            for vertical in own
+        ]
+        readings = iter(self.read_strips(strips, list(chain.from_iterable(ways))))
+        return [max(islice(readings, len(own)), key=evidence) for own in ways]
 
     def read_along(self, strip: Grey, vertical: bool = False) -> Reading:
         """Read a crop whose text runs from left to right."""
-        if strip.shape[1] > MAX_ASPECT * strip.shape[0]:
+        return self.read_strips([strip], [vertical])[0]
+
+    def read_strips(self, strips: Sequence[Grey], vertical: Sequence[bool] = ()) -> list[Reading]:
+        """Do as `read_along` does for each strip, but faster.
+
+        The network and the decoder drive each other out of the processor's cache, so each works
+        on several strips in turn. These are sorted, as a new width makes the network reallocate.
+        """
+        frames, vertical = list(map(self._frame, strips)), vertical or [False] * len(strips)
+        widths = [view.image.shape[1] for view, _ in frames]
+        order = sorted(range(len(strips)), key=widths.__getitem__)
+        readings = {}
+        for turn in chunks_by_weight(order, widths.__getitem__, _TURN_COLUMNS):
+            outputs = [self.network(frames[i][0].image) for i in turn]
+            for i, logits in zip(turn, outputs, strict=True):
+                readings[i] = self._decode(*frames[i], logits, vertical[i])
+        return [readings[i] for i in range(len(strips))]
+
+    def _ways(self, crop: Grey) -> list[bool]:
+        """The ways in which a crop may run: False for a line, and True for a column."""
+        if not self.config.columns:
+            return [False]
+        # Padding can make a column look square, and a narrow character is tall without it.
+        shapes = [crop.shape, without_padding(crop).shape] if self._looks else [crop.shape]
+        tallness = [height / width for height, width in shapes]
+        return [False] * (min(tallness) < SURELY_COLUMN) + [True] * (max(tallness) > MAYBE_COLUMN)
+
+    def _frame(self, strip: Grey) -> tuple[View, Line | None]:
+        """The first look at a strip, and the line from which any further looks are cut."""
+        rows, columns = strip.shape
+        if columns > MAX_ASPECT * rows:
             raise InputError(f"a crop may be at most {MAX_ASPECT} times as long as it is high")
         if looks := self._looks:
             line = Line.of(strip, self.config.height)
-            view = line.first_view(looks)
-        else:
-            view = View(prepare(strip, self.config), 0, 1)
-        logits = self.network(view.image)
+            return line.first_view(looks), line
+        width = self.config.width or input_width((rows, columns * self.narrow), self.config.height)
+        return View(prepare(strip, self.config, width), 0, 1), None
+
+    def _decode(self, view: View, line: Line | None, logits: Output, vertical: bool) -> Reading:
         first, others = self.decoder.best(self.decoder.lattice(logits.values, logits.scale))
         draft = Draft(first, others, view.places(len(logits.values)))
-        if looks and not self.decoder.greedy:
-            draft = SecondLook(self.network, self.decoder, looks, line).check(draft, logits)
+        if line and self.looks and not self.decoder.greedy:
+            draft = SecondLook(self.network, self.decoder, self.looks, line).check(draft, logits)
         spaces = [draft.places[frame] for frame in self._possible_spaces(logits)]
         return self._conclude(draft, vertical, spaces)
 

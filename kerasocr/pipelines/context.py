@@ -20,6 +20,7 @@ from kerasocr.utils.parallel import MapFn, chunks
 T = TypeVar("T")
 R = TypeVar("R")
 WORDS_PER_TASK = 8  # a word is read in a millisecond, too little to hand to a thread by itself
+_STRIPS_PER_TASK = 32
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,16 @@ class ReadContext:
         strip = straighten(self.image, band, margins, self.recogniser.config.height)
         return self.recogniser.read_along(strip, vertical)
 
+    def read_all(self, bands: Iterable[Band], margins: Margins) -> Iterator[Reading]:
+        """Do as `read` does for each band, but faster, and with the threads."""
+
+        def run(task: list[Band]) -> list[Reading]:
+            height = self.recogniser.config.height
+            strips = [straighten(self.image, band, margins, height) for band in task]
+            return self.recogniser.read_strips(strips)
+
+        return chain.from_iterable(self.map(run, chunks(bands, _STRIPS_PER_TASK)))
+
     def read_together(self, bands: Iterable[Band], margins: Margins) -> Reading:
         height = self.recogniser.config.height
         strips = (straighten(self.image, band, margins, height) for band in bands)
@@ -70,14 +81,17 @@ class ReadContext:
         return chain.from_iterable(self.map(run, chunks(things, WORDS_PER_TASK)))
 
     def while_it_pays(
-        self, function: Callable[[T], R], things: Iterable[T], pays: Callable[[T, R], bool]
+        self,
+        try_all: Callable[[list[T]], Iterable[R]],
+        things: Iterable[T],
+        pays: Callable[[T, R], bool],
     ) -> Iterator[tuple[T, R]]:
         """Yield things with their results, until a whole round of them has gained nothing.
 
         The most promising things should come first.
         """
         for tried in chunks(things, self.sheet.search.round_words):
-            results = list(zip(tried, self.each(function, tried), strict=True))
+            results = list(zip(tried, try_all(tried), strict=True))
             yield from results
             if not any(starmap(pays, results)):
                 return

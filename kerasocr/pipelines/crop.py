@@ -1,12 +1,36 @@
-"""Reading an image that holds one word or line."""
+"""Reading images that each hold one word or line."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, islice
+
+from kerasocr.config.sheet import FastCropSettings
 from kerasocr.images.polarity import crop_polarities
 from kerasocr.inference.recogniser import Reading, Recogniser
 from kerasocr.preprocess import Grey
 
 
 def read_crop(recogniser: Recogniser, crop: Grey) -> Reading:
-    """Read a crop as dark on light. If its polarity is unclear, the surer reading wins."""
-    return max(
-        map(recogniser.read, crop_polarities(crop)), key=lambda r: r.confidence * bool(r.text)
-    )
+    return read_crops(recogniser, [crop])[0]
+
+
+def read_crops(recogniser: Recogniser, crops: Sequence[Grey]) -> list[Reading]:
+    """Read each crop as dark on light. If its polarity is unclear, the surer reading wins."""
+    ways = list(map(crop_polarities, crops))
+    readings = iter(recogniser.read_crops(list(chain.from_iterable(ways))))
+    return [max(islice(readings, len(own)), key=_sureness) for own in ways]
+
+
+def read_narrow_first(
+    recogniser: Recogniser, crops: Sequence[Grey], settings: FastCropSettings
+) -> list[Reading]:
+    """Read words narrower than they are, which is cheaper, and the doubtful ones again in full."""
+    readings = read_crops(replace(recogniser, narrow=settings.narrow), crops)
+    doubtful = [i for i, reading in enumerate(readings) if _sureness(reading) < settings.confidence]
+    for i, full in zip(doubtful, read_crops(recogniser, [crops[i] for i in doubtful]), strict=True):
+        readings[i] = max(full, readings[i], key=_sureness)
+    return readings
+
+
+def _sureness(reading: Reading) -> float:
+    return reading.confidence * bool(reading.text)

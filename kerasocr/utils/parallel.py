@@ -97,6 +97,20 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield chunk
 
 
+def chunks_by_weight(
+    items: Iterable[T], weight: Callable[[T], int], limit: int
+) -> Iterator[list[T]]:
+    """Yield lists of items, in order. Each ends with the item at which it reaches `limit`."""
+    chunk, total = [], 0
+    for item in items:
+        chunk.append(item)
+        if (total := total + weight(item)) >= limit:
+            yield chunk
+            chunk, total = [], 0
+    if chunk:
+        yield chunk
+
+
 _AHEAD = 2  # items for each worker
 
 

@@ -1,5 +1,7 @@
 """Checking the ends of words, since a detector often stops short of a first or last letter."""
 
+from functools import partial
+
 from kerasocr.geometry.bands import Band
 from kerasocr.geometry.neighbours import overlapping_pairs
 from kerasocr.inference.recogniser import Reading
@@ -32,7 +34,8 @@ def check_ends(context: ReadContext, words: list[Candidate]) -> list[Candidate]:
 
     checks = ((word, is_open(2 * i), is_open(2 * i + 1)) for i, word in enumerate(words))
     tasks = sorted((task for task in checks if any(task[1:])), key=_confidence)
-    results = context.while_it_pays(lambda task: _read_further(context, *task), tasks, _is_longer)
+    read_all = partial(context.each, lambda task: _read_further(context, *task))
+    results = context.while_it_pays(read_all, tasks, _is_longer)
     return [word for _, found in results for word in found]
 
 

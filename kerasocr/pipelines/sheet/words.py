@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, tee
 
 from kerasocr.geometry.bands import Band
 from kerasocr.geometry.rectify import Margins
@@ -37,13 +37,14 @@ def read_detections(context: ReadContext, detections: Iterable[Detection]) -> li
     sheets have no level word upside down, so for those words this goes on only while it pays.
     """
     settings = context.sheet.search
-    words = list(context.each(partial(_read_rightwards, context), detections))
+    words = _read_words(context, ((_rightwards(each), each.score) for each in detections))
 
-    def other_way(i: int) -> Candidate:
-        word = words[i]
-        other = read_word(context, word.band.reversed(), word.score)
-        margin = settings.reversal_margin * (1 + word.band.direction.real)
-        return other if evidence(other.reading) > evidence(word.reading) + margin else word
+    def other_way(indices: list[int]) -> Iterator[Candidate]:
+        turned = ((words[i].band.reversed(), words[i].score) for i in indices)
+        for i, other in zip(indices, _read_words(context, turned), strict=True):
+            margin = settings.reversal_margin * (1 + words[i].band.direction.real)
+            is_better = evidence(other.reading) > evidence(words[i].reading) + margin
+            yield other if is_better else words[i]
 
     def pays(i: int, word: Candidate) -> bool:
         return word is not words[i] and bool(word.reading.text) and _is_settled(context, word)
@@ -51,16 +52,25 @@ def read_detections(context: ReadContext, detections: Iterable[Detection]) -> li
     doubtful = [i for i, word in enumerate(words) if not _is_settled(context, word)]
     steep = [i for i in doubtful if words[i].band.direction.real <= settings.level]
     level = sorted(set(doubtful) - set(steep), key=lambda i: (-_unread(words[i]), i))
-    better = dict(zip(steep, context.each(other_way, steep), strict=True))
+    better = dict(zip(steep, other_way(steep), strict=True))
     better.update(context.while_it_pays(other_way, level, pays))
     chosen = (better.get(i, word) for i, word in enumerate(words))
     return list(chain.from_iterable(context.each(partial(split, context), chosen)))
 
 
-def _read_rightwards(context: ReadContext, detection: Detection) -> Candidate:
-    band = detection.band
-    lean = band.direction.real + detection.direction_confidence
-    return read_word(context, band if lean > 0 else band.reversed(), detection.score)
+def _read_words(context: ReadContext, found: Iterable[tuple[Band, float]]) -> list[Candidate]:
+    """Read bands, each with its detector's score. The first are read while later ones are found."""
+    to_read, to_keep = tee(found)
+    readings = context.read_all((band for band, _ in to_read), Margins(*context.sheet.crop_margins))
+    return [
+        Candidate(band, reading, score)
+        for reading, (band, score) in zip(readings, to_keep, strict=True)
+    ]
+
+
+def _rightwards(detection: Detection) -> Band:
+    lean = detection.band.direction.real + detection.direction_confidence
+    return detection.band if lean > 0 else detection.band.reversed()
 
 
 def _is_settled(context: ReadContext, word: Candidate) -> bool:
