@@ -42,7 +42,7 @@ def latest_version(folder: Path) -> Path | None:
 class Run:
     """One training run of one network, as the model card lists it."""
 
-    part: Part
+    part: str  # a network's `Part`; a preset also lists steps for "data", "n-gram" and "settings"
     command: str
     seed: int
     samples: int

@@ -76,7 +76,7 @@ class DetectorMaps:
         core = self.values[..., channels.CORE] > self.zero + lowest / self.scale
         coarse = cv2.dilate(core.view(np.uint8), np.ones((2, 2), np.uint8), anchor=(0, 0))[::2, ::2]
         count, parts, boxes, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(coarse))
-        rows, columns = core.nonzero()
+        rows, columns = np.divmod(np.flatnonzero(core), core.shape[1])  # faster than `nonzero`
         owners, cells = parts[rows // 2, columns // 2], self._true(rows, columns)
         peaks = np.full(count, -np.inf)
         np.maximum.at(peaks, owners, cells[:, channels.CORE])

@@ -19,8 +19,7 @@ from kerasocr.utils.parallel import MapFn, chunks
 
 T = TypeVar("T")
 R = TypeVar("R")
-WORDS_PER_TASK = 8  # a word is read in a millisecond, too little to hand to a thread by itself
-_STRIPS_PER_TASK = 32
+WORDS_PER_TASK = 16  # a word is read in a millisecond, too little to hand to a thread by itself
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,11 @@ class ReadContext:
     def fast(self) -> bool:
         return self.recogniser.fast
 
+    @property
+    def alone(self) -> "ReadContext":
+        """The context for work that is itself one thread's task, and cannot wait for others."""
+        return replace(self, map=map)
+
     def read(self, band: Band, margins: Margins, vertical: bool = False) -> Reading:
         strip = straighten(self.image, band, margins, self.recogniser.config.height)
         return self.recogniser.read_along(strip, vertical)
@@ -62,7 +66,7 @@ class ReadContext:
             strips = [straighten(self.image, band, margins, height) for band in task]
             return self.recogniser.read_strips(strips)
 
-        return chain.from_iterable(self.map(run, chunks(bands, _STRIPS_PER_TASK)))
+        return chain.from_iterable(self.map(run, chunks(bands, WORDS_PER_TASK)))
 
     def read_together(self, bands: Iterable[Band], margins: Margins) -> Reading:
         height = self.recogniser.config.height
@@ -71,14 +75,6 @@ class ReadContext:
             resize(strip, max(1, strip.shape[1] * height // len(strip)), height) for strip in strips
         ]
         return self.recogniser.read_along(np.hstack(level))
-
-    def each(self, function: Callable[[T], R], things: Iterable[T]) -> Iterator[R]:
-        """Yield what `function` gives for each thing, in order. Threads share the work."""
-
-        def run(task: list[T]) -> list[R]:
-            return [function(thing) for thing in task]
-
-        return chain.from_iterable(self.map(run, chunks(things, WORDS_PER_TASK)))
 
     def while_it_pays(
         self,

@@ -98,10 +98,10 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def chunks_by_weight(
-    items: Iterable[T], weight: Callable[[T], int], limit: int
+    items: Iterable[T], weight: Callable[[T], float], limit: float
 ) -> Iterator[list[T]]:
     """Yield lists of items, in order. Each ends with the item at which it reaches `limit`."""
-    chunk, total = [], 0
+    chunk, total = [], 0.0
     for item in items:
         chunk.append(item)
         if (total := total + weight(item)) >= limit:
@@ -117,11 +117,15 @@ _AHEAD = 2  # items for each worker
 def bounded_map(
     pool: Executor, workers: int, function: Callable[[A], T], items: Iterable[A]
 ) -> Iterator[T]:
-    """The results in order. Memory stays flat, and two such maps take turns in one pool."""
-    pending: deque[Future[T]] = deque()
-    for item in items:
-        pending.append(pool.submit(function, item))
-        if len(pending) > _AHEAD * workers:
-            yield pending.popleft().result()
+    """The results in order. Memory stays flat, and two such maps take turns in one pool.
+
+    Work on the first items starts at once, before a result is asked for.
+    """
+    futures = (pool.submit(function, item) for item in items)
+    return _results(deque(islice(futures, _AHEAD * workers)), futures)
+
+
+def _results(pending: deque[Future[T]], later: Iterator[Future[T]]) -> Iterator[T]:
     while pending:
+        pending.extend(islice(later, 1))
         yield pending.popleft().result()

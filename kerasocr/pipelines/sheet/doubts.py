@@ -5,10 +5,11 @@ gathered into windows, and the most promising windows are searched first. A scal
 once it has stopped finding words, so a sheet without small lettering costs little more.
 """
 
-import math
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple
 
 import cv2
@@ -20,6 +21,7 @@ from kerasocr.inference.detector_maps import Detection, DetectorMaps, Patch
 from kerasocr.pipelines.context import Candidate, ReadContext
 from kerasocr.pipelines.sheet.search import Box, Search, readable
 from kerasocr.pipelines.sheet.words import read_detections
+from kerasocr.utils.parallel import chunks_by_weight
 
 _BLOCK = 640  # pixels as searched; a window holds the doubts of one block, which bounds its size
 _CELL = 16  # pixels as searched; windows are aligned to these
@@ -27,6 +29,7 @@ _ROUND = 200_000  # pixels as searched, between two decisions whether to go on
 
 
 class _Window(NamedTuple):
+    scale: float
     box: Box
     pixels: float  # as searched
     promise: float  # the sum of its doubts' scores
@@ -43,18 +46,17 @@ def search_doubts(context: ReadContext, searches: list[Search], maps: DetectorMa
     tallest = settings.hint_height / searches[0].scale
     doubts += (hint for hint in maps.faint_patches(*settings.hint_logits) if hint.height < tallest)
 
-    by_scale = defaultdict(list)
+    by_scale, scales = defaultdict(list), sorted(settings.second_scales)
     for doubt in doubts:
-        for scale in {_scale_for(context, doubt, height) for height in settings.second_heights}:
+        for scale in {
+            _nearest(scales, height / doubt.height) for height in settings.second_heights
+        }:
             by_scale[scale].append(doubt)
     by_scale.pop(searches[0].scale, None)
     free = settings.free_pixels if searches[0].scale == 1 else settings.shrunk_free_pixels
     windows = {scale: _windows(context, by_scale[scale], scale) for scale in sorted(by_scale)}
-    return [
-        search
-        for scale in windows
-        for search in _while_it_pays(context, scale, windows[scale], sure, free)
-    ]
+    searched = _while_it_pays(context, windows, sure, free)
+    return sorted(searched, key=lambda search: search.scale)
 
 
 def _is_sure(context: ReadContext, word: Candidate) -> bool:
@@ -81,9 +83,11 @@ def _patch(context: ReadContext, word: Candidate) -> Patch:
     return Patch(*word.band.bounds(), word.band.height, weight * word.score)
 
 
-def _scale_for(context: ReadContext, doubt: Patch, height: float) -> float:
-    scales = context.sheet.search.second_scales
-    return min(scales, key=lambda scale: abs(math.log(scale * doubt.height / height)))
+def _nearest(scales: list[float], wanted: float) -> float:
+    """Of sorted scales, the one that differs from `wanted` by the least factor."""
+    above = min(bisect(scales, wanted), len(scales) - 1)
+    lower, upper = scales[max(0, above - 1)], scales[above]
+    return lower if wanted * wanted <= lower * upper else upper
 
 
 def _windows(context: ReadContext, doubts: list[Patch], scale: float) -> list[_Window]:
@@ -107,34 +111,31 @@ def _windows(context: ReadContext, doubts: list[Patch], scale: float) -> list[_W
             corners = (origin + np.array([(x, y), (x + columns, y + rows)])) * cell
             left, top, right, bottom = corners.clip(0, (width, height)).astype(int).ravel().tolist()
             if pixels := (right - left) * (bottom - top) * scale**2:
-                windows.append(_Window((left, top, right, bottom), pixels, promise))
+                windows.append(_Window(scale, (left, top, right, bottom), pixels, promise))
     return sorted(windows, key=lambda window: -window.promise / window.pixels)
 
 
 def _while_it_pays(
-    context: ReadContext,
-    scale: float,
-    windows: list[_Window],
-    sure: list[Candidate],
-    allowance: float,
+    context: ReadContext, windows: dict[float, list[_Window]], sure: list[Candidate], free: float
 ) -> Iterator[Search]:
-    """Search until the allowance of pixels is spent. Each word that is newly sure adds to it."""
-    start = 0
-    xs, ys = to_xy(np.array([word.band.middle for word in sure], complex)).T
+    """Search each scale until its allowance of pixels is spent. A newly sure word adds to that."""
+    xs, ys = to_xy([word.band.middle for word in sure]).T
+    allowances = dict.fromkeys(windows, free)
+    rounds = {
+        scale: chunks_by_weight(windows[scale], attrgetter("pixels"), _ROUND) for scale in windows
+    }
 
     def search_window(window: _Window) -> tuple[Search, float]:
         left, top, right, bottom = window.box
         inside = np.flatnonzero((left < xs) & (xs < right) & (top < ys) & (ys < bottom))
-        return _search_window(context, scale, [sure[i] for i in inside], window.box)
+        known = [sure[i] for i in inside]
+        search, earned = _search_window(context.alone, window.scale, known, window.box)
+        return search, earned - window.pixels
 
-    while start < len(windows) and allowance > 0:
-        stop, pixels = start, 0.0
-        while stop < len(windows) and pixels < _ROUND:
-            stop, pixels = stop + 1, pixels + windows[stop].pixels
-        for search, earned in context.map(search_window, windows[start:stop]):
-            allowance += earned
+    while chosen := [w for s in windows if allowances[s] > 0 for w in next(rounds[s], ())]:
+        for search, gain in context.map(search_window, chosen):
+            allowances[search.scale] += gain
             yield search
-        allowance, start = allowance - pixels, stop
 
 
 def _search_window(
@@ -158,7 +159,7 @@ def _search_window(
             detections.append(replace(detection, band=band))
     known = dict(_repeats(detections, sure, settings.same_length))
     unknown = (detection for i, detection in enumerate(detections) if i not in known)
-    words = read_detections(replace(context, map=map), unknown)  # this is already one task
+    words = read_detections(context, unknown)
     earned = sum(_is_sure(context, word) for word in words) * settings.pixels_per_word
     earned -= len(words) * settings.pixels_per_reading
     return Search(scale, box, words + [sure[j] for j in known.values()]), earned

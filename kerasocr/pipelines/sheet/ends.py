@@ -1,14 +1,21 @@
 """Checking the ends of words, since a detector often stops short of a first or last letter."""
 
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import starmap
+from typing import NamedTuple
 
 from kerasocr.geometry.bands import Band
 from kerasocr.geometry.neighbours import overlapping_pairs
 from kerasocr.inference.recogniser import Reading
 from kerasocr.pipelines.context import Candidate, ReadContext
-from kerasocr.pipelines.sheet.words import read_word
+from kerasocr.pipelines.sheet.words import read_words
 
-_Task = tuple[Candidate, bool, bool]  # a word, and whether to read beyond its start and its end
+
+class _Check(NamedTuple):
+    word: Candidate
+    back: bool  # whether to read before its start
+    on: bool  # whether to read beyond its end
 
 
 def check_ends(context: ReadContext, words: list[Candidate]) -> list[Candidate]:
@@ -18,50 +25,57 @@ def check_ends(context: ReadContext, words: list[Candidate]) -> list[Candidate]:
     stands is left alone. So is the end of a word in small letters, where a town's symbol often
     stands and would be read as one more.
     """
-    reach = context.sheet.search.end_reach
-    ends = [
-        band.part(start, start + reach * band.height, 2)
-        for band in (word.band for word in words)
-        for start in (-reach * band.height, band.length)
-    ]
+    reach, doubted = context.sheet.search.end_reach, []
+    for i, word in enumerate(words):
+        text = word.reading.text
+        if len(text) >= context.sheet.long_word:
+            doubted += [(i, False)] * (text.isupper() or text[0].islower())
+            doubted += [(i, True)] * text.isupper()
+
+    def beyond(i: int, at_end: bool) -> Band:
+        band = words[i].band
+        start = band.length if at_end else -reach * band.height
+        return band.part(start, start + reach * band.height, 2)
+
     others = [word.band for word in words if len(word.reading.text) > 1]
-    taken = {i for i, _ in overlapping_pairs(ends, others)}
-
-    def is_open(i: int) -> bool:
-        text, is_start = words[i // 2].reading.text, i % 2 == 0
-        may_be_clipped = text.isupper() or (is_start and text[0].islower())
-        return may_be_clipped and len(text) >= context.sheet.long_word and i not in taken
-
-    checks = ((word, is_open(2 * i), is_open(2 * i + 1)) for i, word in enumerate(words))
-    tasks = sorted((task for task in checks if any(task[1:])), key=_confidence)
-    read_all = partial(context.each, lambda task: _read_further(context, *task))
-    results = context.while_it_pays(read_all, tasks, _is_longer)
-    return [word for _, found in results for word in found]
+    taken = {doubted[n] for n, _ in overlapping_pairs(list(starmap(beyond, doubted)), others)}
+    free = set(doubted) - taken
+    checks = [
+        _Check(words[i], (i, False) in free, (i, True) in free)
+        for i in sorted({i for i, _ in free}, key=lambda i: (words[i].reading.confidence, i))
+    ]
+    results = context.while_it_pays(partial(_read_further, context), checks, _is_longer)
+    return [word for _, word in results if word]
 
 
-def _confidence(task: _Task) -> float:
-    return task[0].reading.confidence
+def _is_longer(check: _Check, word: Candidate | None) -> bool:
+    return word is not None and word.reading.text != check.word.reading.text
 
 
-def _is_longer(task: _Task, found: list[Candidate]) -> bool:
-    return any(word.reading.text != task[0].reading.text for word in found)
+def _read_further(context: ReadContext, checks: list[_Check]) -> Iterator[Candidate | None]:
+    """For each check, yield its word confirmed, a longer word, or nothing."""
+
+    def read(checks: Iterable[_Check]) -> list[Candidate]:
+        return read_words(context, ((_extended(context, c), c.word.score) for c in checks))
+
+    for check, longer in zip(checks, read(checks), strict=True):
+        word = check.word
+        before, found, after = longer.reading.text.partition(word.reading.text)
+        gained = before[-1:].isalnum(), after[:1].isalnum()
+        if not found:
+            yield None
+        elif not any(gained):
+            yield word.with_confidence(min(word.reading.confidence, longer.reading.confidence))
+        else:
+            if gained != (check.back, check.on):
+                (longer,) = read([_Check(word, *gained)])
+            yield longer if _is_whole(context, word.reading, longer.reading) else None
 
 
-def _read_further(context: ReadContext, word: Candidate, back: bool, on: bool) -> list[Candidate]:
-    def extended(back: bool, on: bool) -> Band:
-        reach = context.sheet.search.end_reach * word.band.height
-        return word.band.part(-reach * back, word.band.length + reach * on)
-
-    longer = read_word(context, extended(back, on), word.score)
-    before, found, after = longer.reading.text.partition(word.reading.text)
-    gained = before[-1:].isalnum(), after[:1].isalnum()
-    if not found:
-        return []
-    if not any(gained):
-        return [word.with_confidence(min(word.reading.confidence, longer.reading.confidence))]
-    if gained != (back, on):
-        longer = read_word(context, extended(*gained), word.score)
-    return [longer] if _is_whole(context, word.reading, longer.reading) else []
+def _extended(context: ReadContext, check: _Check) -> Band:
+    band = check.word.band
+    reach = context.sheet.search.end_reach * band.height
+    return band.part(-reach * check.back, band.length + reach * check.on)
 
 
 def _is_whole(context: ReadContext, part: Reading, longer: Reading) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from kerasocr.config.sheet import LinkSettings, LinkTerms
 from kerasocr.geometry.bands import Band
-from kerasocr.geometry.neighbours import chains, close_pairs, join, step_between
+from kerasocr.geometry.neighbours import chains, close_pairs, join, near_pairs, step_between
 from kerasocr.pipelines.sheet.regression import log_odds, logit
 from kerasocr.pipelines.sheet.terms import CLOSING, JOINING, OPENING, STREETS
 from kerasocr.text import fold
@@ -169,16 +169,23 @@ class _Clearance:
 
     def __init__(self, words: Sequence[Word], settings: LinkSettings) -> None:
         self._reach = settings.reach
-        middles = [word.band.middle for word in words]
+        names = [i for i, w in enumerate(words) if len(w.text) > 2 and w.text[0].isalpha()]
         self._near: list[list[tuple[float, int]]] = [[] for _ in words]
-        for i, j in close_pairs(middles, middles, [self._reach * w.band.height for w in words]):
-            if len(words[j].text) > 2 and words[j].text[0].isalpha():
-                self._near[i].append((abs(middles[i] - middles[j]) / words[i].band.height, j))
+        middles = [word.band.middle for word in words]
+        reaches = [self._reach * word.band.height for word in words]
+        for i, n in near_pairs(middles, [middles[j] for j in names], reaches):
+            j = names[n]
+            self._near[i].append((abs(middles[i] - middles[j]) / words[i].band.height, j))
+        for near in self._near:
+            near.sort()
 
     def of(self, first: int, second: int, own: set[int]) -> float:
         """The logarithm of the distance, in heights, to the nearest name that is not in `own`."""
-        distances = (d for d, j in self._near[first] + self._near[second] if j not in own)
-        return math.log1p(min(distances, default=self._reach))
+        nearest = (
+            next((distance for distance, j in self._near[i] if j not in own), self._reach)
+            for i in (first, second)
+        )
+        return math.log1p(min(nearest))
 
 
 def _may_link(first: Band, second: Band, settings: LinkSettings) -> bool:

@@ -3,7 +3,6 @@
 import itertools
 import statistics
 from dataclasses import replace
-from functools import partial
 
 from kerasocr.config.sheet import SpacedSettings
 from kerasocr.gazetteer import Gazetteer
@@ -26,7 +25,7 @@ def merge_spaced(context: ReadContext, words: list[Candidate]) -> list[Candidate
 
     rows = in_rows([piece.band for piece in pieces], settings.max_gap, settings.size_ratio, in_step)
     runs = [run for row in rows for run in _evenly_spaced([pieces[i] for i in row], settings)]
-    merged = itertools.chain.from_iterable(context.each(partial(_read_as_one, context), runs))
+    merged = [word for run in runs for word in _read_as_one(context, run)]
     return [*(word for word in words if not _is_spaced(word, settings)), *merged]
 
 

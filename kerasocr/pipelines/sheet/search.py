@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -30,16 +31,22 @@ class Search:
 
 def search_sheet(context: ReadContext) -> tuple[list[Search], list[DetectorMaps]]:
     """Search the whole sheet at its ordinary scale, and as an overview. Also return the maps."""
-    settings, (height, width) = context.sheet.search, context.image.shape
-    searches, levels = [], []
-    for scale, heights in (
-        (_ordinary_scale(context), settings.heights),
-        (settings.overview_scale, settings.overview_heights),
-    ):
-        levels.append(maps := context.detector.predict(context.image, scale, context.map))
-        detections = readable(maps.regions(), scale, heights, settings.min_score)
-        searches.append(Search(scale, (0, 0, width, height), read_detections(context, detections)))
-    return searches, levels
+    settings = context.sheet.search
+    # The overview is too small to share out, so one thread makes it while the others search.
+    overview = context.map(
+        partial(_search, context.alone, settings.overview_heights), [settings.overview_scale]
+    )
+    found = [_search(context, settings.heights, _ordinary_scale(context)), *overview]
+    return [search for search, _ in found], [maps for _, maps in found]
+
+
+def _search(
+    context: ReadContext, heights: tuple[float, float], scale: float
+) -> tuple[Search, DetectorMaps]:
+    maps = context.detector.predict(context.image, scale, context.map)
+    detections = readable(maps.regions(), scale, heights, context.sheet.search.min_score)
+    height, width = context.image.shape
+    return Search(scale, (0, 0, width, height), read_detections(context, detections)), maps
 
 
 def _ordinary_scale(context: ReadContext) -> float:

@@ -3,8 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import chain, tee
+from itertools import tee
 
 from kerasocr.geometry.bands import Band
 from kerasocr.geometry.rectify import Margins
@@ -26,10 +25,6 @@ _WORD_BREAK = re.compile(
 )
 
 
-def read_word(context: ReadContext, band: Band, score: float) -> Candidate:
-    return Candidate(band, context.read(band, Margins(*context.sheet.crop_margins)), score)
-
-
 def read_detections(context: ReadContext, detections: Iterable[Detection]) -> list[Candidate]:
     """The words of the detections. They may overlap, where one can be read in several ways.
 
@@ -37,11 +32,11 @@ def read_detections(context: ReadContext, detections: Iterable[Detection]) -> li
     sheets have no level word upside down, so for those words this goes on only while it pays.
     """
     settings = context.sheet.search
-    words = _read_words(context, ((_rightwards(each), each.score) for each in detections))
+    words = read_words(context, ((_rightwards(each), each.score) for each in detections))
 
     def other_way(indices: list[int]) -> Iterator[Candidate]:
         turned = ((words[i].band.reversed(), words[i].score) for i in indices)
-        for i, other in zip(indices, _read_words(context, turned), strict=True):
+        for i, other in zip(indices, read_words(context, turned), strict=True):
             margin = settings.reversal_margin * (1 + words[i].band.direction.real)
             is_better = evidence(other.reading) > evidence(words[i].reading) + margin
             yield other if is_better else words[i]
@@ -54,11 +49,10 @@ def read_detections(context: ReadContext, detections: Iterable[Detection]) -> li
     level = sorted(set(doubtful) - set(steep), key=lambda i: (-_unread(words[i]), i))
     better = dict(zip(steep, other_way(steep), strict=True))
     better.update(context.while_it_pays(other_way, level, pays))
-    chosen = (better.get(i, word) for i, word in enumerate(words))
-    return list(chain.from_iterable(context.each(partial(split, context), chosen)))
+    return _with_parts(context, [better.get(i, word) for i, word in enumerate(words)])
 
 
-def _read_words(context: ReadContext, found: Iterable[tuple[Band, float]]) -> list[Candidate]:
+def read_words(context: ReadContext, found: Iterable[tuple[Band, float]]) -> list[Candidate]:
     """Read bands, each with its detector's score. The first are read while later ones are found."""
     to_read, to_keep = tee(found)
     readings = context.read_all((band for band, _ in to_read), Margins(*context.sheet.crop_margins))
@@ -87,11 +81,20 @@ def _unread(word: Candidate) -> float:
     return word.score * word.band.length / word.band.height - 2 * evidence(word.reading)
 
 
-def split(context: ReadContext, word: Candidate) -> list[Candidate]:
+def _with_parts(context: ReadContext, words: list[Candidate]) -> list[Candidate]:
     """Part words that were found as one. Each part is also read by itself, as a rival."""
-    band, breaks = word.band, word_breaks(word.reading)
-    if not breaks:
-        return [word]
+    whole, parts = [], []
+    for word in words:
+        if breaks := word_breaks(word.reading):
+            parts += _split(context, word, breaks)
+        else:
+            whole.append(word)
+    rivals = [] if context.fast else read_words(context, ((p.band, p.score) for p in parts))
+    return whole + parts + rivals
+
+
+def _split(context: ReadContext, word: Candidate, breaks: list[tuple[int, int]]) -> list[Candidate]:
+    band = word.band
     margin = context.sheet.crop_margins[2] * band.height
     places = [place * (band.length + 2 * margin) - margin for place in word.reading.places]
     cuts = [(places[start - 1] + places[end]) / 2 for start, end in breaks]
@@ -103,7 +106,6 @@ def split(context: ReadContext, word: Candidate) -> list[Candidate]:
         if start < stop:
             part = band.part(start, stop)
             parts.append(Candidate(part, _excerpt(word.reading, slice(first, last)), word.score))
-            parts += [] if context.fast else [read_word(context, part, word.score)]
     return parts
 
 
