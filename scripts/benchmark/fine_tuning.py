@@ -1,6 +1,9 @@
 """Fine-tune a preset on part of a real set, and count the errors on the rest before and after.
 
 Usage: fine_tuning.py maps|handwriting DATA WORK [OPTIONS OF TRAIN...]
+
+DATA holds the real sets of docs/benchmarks.md, which are not distributed. The trained network is
+scored even if the test on held-out labels did not keep it.
 """
 
 import subprocess
@@ -48,6 +51,7 @@ if __name__ == "__main__":
     train = [sys.executable, "-m", "kerasocr", "train", preset, *options, *sys.argv[4:]]
     subprocess.run(train, check=True)
     print(f"{len(own)} labels, {(time.monotonic() - start) / 60:.1f} minutes")
-    before, after = Reader(preset), Reader(work / "tuned")
+    trained = next(work.glob("tuned.run/rejected-*"), work / "tuned")
+    before, after = Reader(preset), Reader(trained)
     for name, labels in sets.items():
         print(f"{name}: {errors(before, labels)} -> {errors(after, labels)}")
