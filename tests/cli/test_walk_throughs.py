@@ -18,7 +18,7 @@ SMALLER = {
     "-n 10 ": "-n 2 ",
     "-n 500 ": "-n 30 ",
     "-n 200 ": "-n 20 ",
-    "--steps 100 ": "--steps 1 ",
+    "--steps 100 ": "--steps 1 --batch 4 ",
 }
 
 
@@ -80,6 +80,7 @@ def test_a_stack_of_forms_becomes_a_spreadsheet(follow):
 
 
 def test_a_fine_tuned_model_is_exported(follow, monkeypatch):
+    monkeypatch.setattr("kerasocr.training.packaging._QUANTISATION_SAMPLES", {"recogniser": 20})
     monkeypatch.setattr("kerasocr.export.check.CROPS", 3)
     monkeypatch.setattr("kerasocr.export.check.TILES", 1)
     printed = follow("Training to deployment")
