@@ -81,6 +81,7 @@ def test_a_stack_of_forms_becomes_a_spreadsheet(follow):
 
 def test_a_fine_tuned_model_is_exported(follow, monkeypatch):
     monkeypatch.setattr("kerasocr.training.packaging._QUANTISATION_SAMPLES", {"recogniser": 20})
+    monkeypatch.setattr("kerasocr.training.packaging._CALIBRATION_SAMPLES", 10)
     monkeypatch.setattr("kerasocr.export.check.CROPS", 3)
     monkeypatch.setattr("kerasocr.export.check.TILES", 1)
     printed = follow("Training to deployment")
