@@ -21,6 +21,8 @@ from kerasocr.data_gen.rng import Floats, Rng
 from kerasocr.data_gen.samples import Crop
 from kerasocr.preprocess import Grey
 
+_KEPT = 0.05  # ems on every side of the ink's centre that are always inside the crop
+
 
 class HandwrittenLines:
     """Generates crops of handwritten lines and columns, `height` pixels across.
@@ -133,6 +135,10 @@ class HandwrittenLines:
         bottom = max(float(points.imag.max()), middle + 0.3) + random.uniform_in(margin)
         left = float(points.real.min()) - 1.5 * random.uniform_in(margin) - 0.04
         right = float(points.real.max()) + 1.5 * random.uniform_in(margin) + 0.04
+        # A margin may clip the outer strokes, but must not cut away a lone stroke or dot.
+        centre = complex(points.mean())
+        left, right = min(left, centre.real - _KEPT), max(right, centre.real + _KEPT)
+        top, bottom = min(top, centre.imag - _KEPT), max(bottom, centre.imag + _KEPT)
         em = self.height / (bottom - top)
         placed = PenPath(
             ((points - complex(left, top)) * em).astype(np.complex64),
