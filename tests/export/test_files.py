@@ -53,3 +53,24 @@ def test_damage_to_the_structure_of_a_jpeg_is_found():
     assert load(data[:frame] + b"\0\0" + data[frame:])[0] == ""
     assert load(data[: scan + 40] + bytes(200) + data[scan + 240 :])[1].shape == (64, 64, 1)
     assert b"damaged" in load(data[: scan + 40] + b"\xff\xc4" + data[scan + 42 :])[0].numpy()
+
+
+@pytest.mark.parametrize(
+    "options", [{"optimize": True}, {"progressive": True}, {"restart_marker_blocks": 1}], ids=str
+)
+def test_no_changed_byte_of_a_jpeg_makes_the_decoder_fail(options):
+    data, rng = encoded("JPEG", (16, 24, 3), **options), np.random.default_rng(0)
+    assert load(data)[0] == ""
+    refused = 0
+    for place in range(len(data)):
+        changed = data[:place] + bytes([data[place] ^ 1 << rng.integers(8)]) + data[place + 1 :]
+        refused += load(changed)[0].numpy() != b""
+    assert 50 < refused < len(data) / 2  # damage to the coded pixels cannot be seen
+
+
+def test_a_jpeg_may_leave_out_the_standard_tables_or_join_them():
+    data = encoded("JPEG", (16, 24, 3))
+    start, stop = data.index(b"\xff\xc4"), data.index(b"\xff\xda")
+    tables = b"".join(segment[2:] for segment in data[start:stop].split(b"\xff\xc4"))
+    for segment in (b"", b"\xff\xc4" + (2 + len(tables)).to_bytes(2) + tables):
+        np.testing.assert_array_equal(load(data[:start] + segment + data[stop:])[1], load(data)[1])
