@@ -1,8 +1,9 @@
 """Reading the same images with an export and with the Keras model that it came from."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from kerasocr.export.options import Options
 from kerasocr.export.samples import Samples
 from kerasocr.inference import channels
 from kerasocr.inference.backends import open_network
-from kerasocr.inference.recogniser import Reading
+from kerasocr.inference.recogniser import Reading, Recogniser
 from kerasocr.models import loading
 from kerasocr.pipelines.crop import read_crop
 from kerasocr.preprocess import Grey
@@ -50,8 +51,7 @@ def check(source: Bundle, export: Bundle, options: Options, samples: Samples) ->
         stated = LIMITS[name][options.precision == "int8"]
         return stated if options.max_drift is None else options.max_drift
 
-    # Both sides take one look at each crop, since that is all that the served graph does.
-    crops, original = samples.crops(CROPS), loading.float_recogniser(source, fast=True)
+    crops, original = samples.crops(CROPS), with_one_look(loading.float_recogniser(source))
     expected, keras_time = _timed(lambda crop: read_crop(original, crop), crops)
     _refuse_blank(options, options.crops, any(reading.text for reading in expected))
     for name, read in _readers(export, options):
@@ -76,6 +76,12 @@ def check(source: Bundle, export: Bundle, options: Options, samples: Samples) ->
         )
 
 
+def with_one_look(recogniser: Recogniser) -> Recogniser:
+    """Return a recogniser that takes no second look, and so reads as the served graph does."""
+    looks = recogniser.looks and replace(recogniser.looks, doubt=math.inf)
+    return replace(recogniser, looks=looks)
+
+
 def _refuse_blank(options: Options, given: Sequence[str | Path], has_text: bool) -> None:
     """Ranges calibrated on blank paper are useless, and a check on it would not tell."""
     if options.precision == "int8" and given and not has_text:
@@ -83,8 +89,8 @@ def _refuse_blank(options: Options, given: Sequence[str | Path], has_text: bool)
 
 
 def _readers(export: Bundle, options: Options) -> Iterator[tuple[str, Callable[[Grey], str]]]:
-    reader = Reader(export.path, threads=1, fast=True)
-    yield "recogniser", lambda crop: reader.read(crop, crop=True).text
+    recogniser = with_one_look(Reader(export.path, threads=1).recogniser)
+    yield "recogniser", lambda crop: read_crop(recogniser, crop).text
     if options.format == "savedmodel":
         model = tf.saved_model.load(export.path)
 

@@ -53,7 +53,7 @@ def sides(image: tf.Tensor) -> tf.Tensor:
 def lightness(crop: tf.Tensor) -> tf.Tensor:
     """Return a value from -1, if all that stands out is dark, to 1, if it is all light."""
     size = tf.round(sides(crop) * polarity.CROP_SAMPLES / tf.reduce_min(sides(crop)))
-    small = _resize(crop, tf.minimum(size, polarity.MAX_SAMPLES))[..., 0]
+    small = _bilinear(crop, tf.minimum(size, polarity.MAX_SAMPLES))[..., 0]
     marks = small - _median_blur(small)
     cubes = marks * tf.square(marks)
     return tf.reduce_sum(cubes) / (tf.reduce_sum(tf.abs(cubes)) + 1)
@@ -77,22 +77,34 @@ def turn_column(column: tf.Tensor) -> tf.Tensor:
 
 def prepare(strip: tf.Tensor, config: RecogniserConfig) -> tf.Tensor:
     """Return a uint8 batch of one, scaled for the network, from 1 (lightest) to 255 (darkest)."""
-    rows, columns = tf.unstack(sides(strip))
-    kept_aspect = tf.maximum(columns * config.height / rows, config.height)
-    width = config.width or WIDTH_STEP * tf.round(kept_aspect / WIDTH_STEP)
-    (image,) = tf.while_loop(
-        lambda image: tf.reduce_all(sides(image) >= (HALVING_RATIO * config.height, 2)),
-        lambda image: [_resize(image, sides(image) // 2)],
-        [strip],
-        [tf.TensorShape((None, None, 1))],
-    )
-    image = _resize(image, tf.stack([config.height, width]))
+    width = config.width or input_width(sides(strip), config.height)
+    image = resize(strip, tf.stack([config.height, width]))
+    return tf.cast(stretch_contrast(image), tf.uint8)[None]
+
+
+def input_width(size: tf.Tensor, height: int) -> tf.Tensor:
+    return WIDTH_STEP * tf.round(tf.maximum(size[1] * height / size[0], height) / WIDTH_STEP)
+
+
+def stretch_contrast(image: tf.Tensor) -> tf.Tensor:
     lightest = tf.reduce_max(image)
     gain = 254 / tf.maximum(lightest - tf.reduce_min(image), MIN_CONTRAST)
-    return tf.cast(tf.round(1 + gain * (lightest - image)), tf.uint8)[None]
+    return tf.round(1 + gain * (lightest - image))
 
 
-def _resize(image: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+def resize(image: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
+    """Resize without aliasing, by halving first."""
+    too_high = HALVING_RATIO * tf.cast(size[0], tf.float64)
+    (image,) = tf.while_loop(
+        lambda image: tf.reduce_all(sides(image) >= (too_high, 2)),
+        lambda image: [_bilinear(image, sides(image) // 2)],
+        [image],
+        [tf.TensorShape((None, None, 1))],
+    )
+    return _bilinear(image, size)
+
+
+def _bilinear(image: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
     """Resize bilinearly, with halves rounded up as OpenCV rounds them."""
     resized = tf.raw_ops.ResizeBilinear(
         images=image[None], size=tf.cast(size, tf.int32), half_pixel_centers=True

@@ -1,11 +1,11 @@
-"""Reading a batch of encoded crops, as `kerasocr read --crops --fast` reads each of them."""
+"""Reading a batch of encoded crops, as `kerasocr read --crops` takes its first look at each."""
 
 from collections.abc import Callable
 
 import tensorflow as tf
 
 from kerasocr.bundle import Bundle
-from kerasocr.export.serving import files, images
+from kerasocr.export.serving import files, framing, images
 from kerasocr.export.serving.decoder import GraphDecoder, Reading
 from kerasocr.images.polarity import DOUBTFUL_CROP, LIGHT_CROP
 from kerasocr.inference.recogniser import MAYBE_COLUMN, SURELY_COLUMN
@@ -21,6 +21,8 @@ class GraphReader(tf.Module):
         super().__init__()
         self._config, self._network = bundle.recogniser, network
         self._alphabet = Alphabet(self._config.alphabet)
+        is_framed = bundle.unit == "line" and not self._config.width
+        self._looks = bundle.page.looks if is_framed else None
         self._decoder = GraphDecoder(
             self._alphabet, bundle.decoder, bundle.calibration, bundle.ngram()
         )
@@ -46,7 +48,7 @@ class GraphReader(tf.Module):
             header = files.inspect(data)
             logits = tf.cond(
                 header.error == "",
-                lambda: self._logits(images.decode(data, header)),
+                lambda: self._logits(images.prepare(images.decode(data, header), self._config)),
                 lambda: tf.zeros((0, classes)),
             )
             return {"logits": logits, "frames": tf.shape(logits)[0], "error": header.error}
@@ -66,18 +68,25 @@ class GraphReader(tf.Module):
 
     def _read_positive(self, crop: tf.Tensor) -> Reading:
         if not self._config.columns:
-            return self._decoder(self._logits(crop))
+            return self._read_along(crop)
 
         def read(turn: tf.Tensor) -> Reading:
-            strip = tf.cond(turn, lambda: images.turn_column(crop), lambda: crop)
-            return self._decoder(self._logits(strip))
+            return self._read_along(tf.cond(turn, lambda: images.turn_column(crop), lambda: crop))
 
-        height, width = tf.unstack(images.sides(crop))
-        ways = height / width < SURELY_COLUMN, height / width > MAYBE_COLUMN
+        forms = [crop, framing.without_padding(crop)] if self._looks else [crop]
+        tallness = [height / width for height, width in map(tf.unstack, map(images.sides, forms))]
+        ways = tf.reduce_min(tallness) < SURELY_COLUMN, tf.reduce_max(tallness) > MAYBE_COLUMN
         return _best(ways, read, lambda reading: reading.evidence)
 
-    def _logits(self, strip: tf.Tensor) -> tf.Tensor:
-        return self._network(images.prepare(strip, self._config))["output"][0]
+    def _read_along(self, strip: tf.Tensor) -> Reading:
+        if self._looks:
+            view = framing.first_view(strip, self._config.height, self._looks)
+        else:
+            view = images.prepare(strip, self._config)
+        return self._decoder(self._logits(view))
+
+    def _logits(self, view: tf.Tensor) -> tf.Tensor:
+        return self._network(view)["output"][0]
 
 
 def _nothing() -> Reading:

@@ -9,15 +9,15 @@ import numpy as np
 from kerasocr.config.page import Look, LookSettings
 from kerasocr.preprocess import MIN_CONTRAST, Grey, input_width, resize, stretch_contrast
 
-_FAINT = 0.2  # of the strongest edge; a weaker edge is the grain of the paper
-_MIN_EDGE = 24  # as the Sobel filter gives it, which is four times the step in grey level
-_FEW_CHARACTERS = 1.2  # heights; a line with fewer columns of edges is a character or two
-_VALLEY = 0.1  # of the fullest row; an emptier row parts the line from its neighbours
-_NEIGHBOUR = 0.2  # of all the ink; a neighbouring line that the crop cuts off holds less
-_OUTLIERS = 0.01  # of the ink, left out above and below so that one long tail does not count
-_MIN_HEIGHT = 0.3  # of the crop, so that a dash or a full stop is not blown up
-_END_MARGIN = 0.1  # heights of paper that are added at either end
-_PAPER, _INK = 0.55, 0.99  # the quantiles of darkness that become white and black
+FAINT = 0.2  # of the strongest edge; a weaker edge is the grain of the paper
+MIN_EDGE = 24  # as the Sobel filter gives it, which is four times the step in grey level
+FEW_CHARACTERS = 1.2  # heights; a line with fewer columns of edges is a character or two
+VALLEY = 0.1  # of the fullest row; an emptier row parts the line from its neighbours
+NEIGHBOUR = 0.2  # of all the ink; a neighbouring line that the crop cuts off holds less
+OUTLIERS = 0.01  # of the ink, left out above and below so that one long tail does not count
+MIN_HEIGHT = 0.3  # of the crop, so that a dash or a full stop is not blown up
+END_MARGIN = 0.1  # heights of paper that are added at either end
+PAPER, INK = 0.55, 0.99  # the quantiles of darkness that become white and black
 
 
 class View(NamedTuple):
@@ -48,12 +48,12 @@ class Line:
     def of(cls, strip: Grey, view_height: int) -> "Line":
         rows, columns = _unpadded(strip)
         pixels = strip[rows, columns]
-        scale = max(len(pixels), _MIN_HEIGHT * len(strip)) / view_height
+        scale = max(len(pixels), MIN_HEIGHT * len(strip)) / view_height
         height, width = (max(1, round(side / scale)) for side in pixels.shape)
         top, bottom = (
             row * len(pixels) / height for row in _ink_rows(resize(pixels, width, height))
         )
-        lack = max(0, _MIN_HEIGHT * len(strip) - (bottom - top)) / 2
+        lack = max(0, MIN_HEIGHT * len(strip) - (bottom - top)) / 2
         return cls(pixels, columns.start, strip.shape[1], top - lack, bottom + lack, view_height)
 
     @property
@@ -80,7 +80,7 @@ class Line:
     def _ends(self) -> tuple[float, float]:
         """A narrow character gets paper on both sides, so that it is not stretched to a square."""
         width = self.pixels.shape[1]
-        margin = max(_END_MARGIN * self.height, (self.height - width) / 2)
+        margin = max(END_MARGIN * self.height, (self.height - width) / 2)
         return -margin, width + margin
 
     def _view(self, left: float, right: float, top: float, bottom: float, stretch: float) -> View:
@@ -123,23 +123,23 @@ def _repeats(rows: Grey) -> int:
 def _ink_rows(strip: Grey) -> tuple[int, int]:
     """The first row of a line and the row after its last, without rules and cut-off neighbours."""
     edges = _edges(strip, 1, 0)  # a level rule has none from left to right
-    if edges.any(axis=0).sum() < _FEW_CHARACTERS * len(strip):
+    if edges.any(axis=0).sum() < FEW_CHARACTERS * len(strip):
         # Here every stroke counts, even a level one that stands apart, as in "ラ" and "う".
         (rows,) = (edges | _edges(strip, 0, 1)).any(axis=1).nonzero()
         return (int(rows[0]), int(rows[-1]) + 1) if len(rows) else (0, len(strip))
     ink = edges.sum(axis=1)
-    little, valley = _NEIGHBOUR * ink.sum(), _VALLEY * ink.max()
+    little, valley = NEIGHBOUR * ink.sum(), VALLEY * ink.max()
     for inward in (ink, ink[::-1]):
         outward = inward[: inward.cumsum().searchsorted(little)][::-1]
         if len(outward) and outward.min() <= valley:
             outward[outward.argmin() :] = 0
-    top, last = (ink.cumsum() / ink.sum()).searchsorted([_OUTLIERS, 1 - _OUTLIERS]).tolist()
+    top, last = (ink.cumsum() / ink.sum()).searchsorted([OUTLIERS, 1 - OUTLIERS]).tolist()
     return top, last + 1
 
 
 def _edges(strip: Grey, dx: int, dy: int) -> np.ndarray:
     strength = np.abs(cv2.Sobel(strip, cv2.CV_16S, dx, dy))
-    return strength > max(_MIN_EDGE, _FAINT * strength.max())
+    return strength > max(MIN_EDGE, FAINT * strength.max())
 
 
 def _overlap(start: float, stop: float, side: int, scaled: int) -> tuple[slice, slice]:
@@ -155,7 +155,7 @@ def _ink(image: Grey) -> Grey:
     """Like `stretch_contrast`, but the paper's grain and dark specks do not set the range."""
     darkness = 255 - image
     shares = np.bincount(darkness.ravel(), minlength=256).cumsum() / darkness.size
-    light, paper, ink, darkest = shares.searchsorted([1 - _INK, _PAPER, _INK, 1]).tolist()
+    light, paper, ink, darkest = shares.searchsorted([1 - INK, PAPER, INK, 1]).tolist()
     if paper - light > 2 * (ink - paper):  # the writing may be light on dark
         return stretch_contrast(image)
     contrast = max(ink - paper, (darkest - paper) / 2, MIN_CONTRAST)  # ink may be under 1% of it

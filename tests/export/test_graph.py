@@ -6,11 +6,13 @@ import pytest
 import tensorflow as tf
 
 from kerasocr.config import RecogniserConfig
+from kerasocr.config.page import LookSettings
 from kerasocr.decoding import Calibration, Decoder, DecoderSettings
-from kerasocr.export.serving import images
+from kerasocr.export.serving import framing, images
 from kerasocr.export.serving.decoder import GraphDecoder
 from kerasocr.export.serving.ngram import GraphNGram
 from kerasocr.images import polarity
+from kerasocr.inference.views import Line
 from kerasocr.lm.kneser_ney import train
 from kerasocr.preprocess import prepare, turn_column
 from kerasocr.text import Alphabet
@@ -84,3 +86,30 @@ def test_a_crop_is_prepared_as_opencv_prepares_it(letter, size, width):
     np.testing.assert_array_equal(images.turn_column(image)[..., 0], turn_column(crop))
     lightness = polarity._lightness(crop, polarity.CROP_SAMPLES)
     assert float(images.lightness(image)) == pytest.approx(lightness, abs=0.02)
+
+
+def test_a_line_is_framed_as_the_reader_frames_it(write):
+    line, rng = write("今日は天気が良いので"), np.random.default_rng(0)
+    loose = np.pad(line, 30, constant_values=int(np.median(line)))
+    crops = [
+        line,
+        loose,
+        np.pad(line, 20, "edge"),
+        cv2.resize(loose, None, fx=4, fy=4),
+        cv2.subtract(loose, rng.integers(9, size=loose.shape, dtype=np.uint8)),
+        np.vstack([line[-14:], line, line[:14]]),  # with its neighbours cut off
+        ~line,
+        write("ラ"),
+        np.pad(np.zeros((2, 40), np.uint8), 30, constant_values=255),
+        *(rng.integers(256, size=size, dtype=np.uint8) for size in [(1, 1), (1, 400), (400, 1)]),
+        np.full((30, 90), 255, np.uint8),
+    ]
+    frame = tf.function(
+        lambda crop: framing.first_view(crop, 48, LookSettings())[0, ..., 0],
+        input_signature=[tf.TensorSpec((None, None, 1))],
+        autograph=False,
+    )
+    for crop in crops:
+        expected = Line.of(crop, 48).first_view(LookSettings()).image
+        view = frame(crop[..., None].astype(np.float32)).numpy()
+        np.testing.assert_allclose(view.astype(int), expected, atol=8)

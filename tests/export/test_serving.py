@@ -63,10 +63,10 @@ def test_the_c_library_reads_alike_alone_and_in_a_batch(exported, printed, maps)
 
 
 def test_lines_and_columns_are_read_in_japanese(exported, write, handwriting, tmp_path):
-    cases = [("今日は天気が良いので", False), ("明日は学校に行きます", True), ("東京", True)]
+    cases = [("今日は天気が良いので", False), ("明日は学校に行きます", True), ("東京", True)] * 2
     files = [tmp_path / f"{n}.png" for n in range(len(cases))]
-    for file, case in zip(files, cases, strict=True):
-        Image.fromarray(write(*case)).save(file)
+    for file, case, margin in zip(files, cases, [0, 0, 0, 60, 60, 60], strict=True):
+        Image.fromarray(np.pad(write(*case), margin, "median")).save(file)
     folder = exported("handwriting", "savedmodel", detector=False, max_drift=1)
     assert [row["text"] for row in serve_in_c(folder, 3, files)] == [text for text, _ in cases]
 
