@@ -13,11 +13,15 @@ DESCRIPTION = "kerasocr.json"  # its name in a .tflite file's archive, or in ONN
 
 
 def description(bundle: Bundle, part: Part) -> dict[str, Any]:
-    """Return all that a program needs to run one network from its file alone."""
+    """Return all that a program needs to run one network from its file alone.
+
+    `input` and `output` repeat the numbers in words, for viewers of TFLite's standard metadata.
+    """
     if part == "detector":
         assert bundle.detector
+        side_step = 2 ** len(bundle.detector.widths)
         return {
-            "side_step": 2 ** len(bundle.detector.widths),
+            "side_step": side_step,
             "channels": ["core", "link", "log height", "cos", "sin", "cos 2x", "sin 2x"],
             "stride": channels.STRIDE,
             "regression_gain": channels.REGRESSION_GAIN,
@@ -25,11 +29,19 @@ def description(bundle: Bundle, part: Part) -> dict[str, Any]:
             "core_height": channels.CORE_HEIGHT,
             "core_inset": channels.CORE_INSET,
             "text_heights": [channels.MIN_HEIGHT, channels.MAX_HEIGHT],
-            "input": "grey, dark text on a light ground, 0 for black",
-            "output": "core and link are logits; divide the others by `regression_gain`; "
-            "text is `unit_height` * exp(log height) pixels high",
+            "input": "Grey pixels with dark text on a light ground, and 0 for black. "
+            f"Each side is a multiple of {side_step}. "
+            f"Text is {channels.MIN_HEIGHT:g} to {channels.MAX_HEIGHT:g} pixels high.",
+            "output": f"One cell per {channels.STRIDE} x {channels.STRIDE} pixels. "
+            f"Core and link are logits. The core covers {channels.CORE_HEIGHT:g} of the text's "
+            f"height, and stops {channels.CORE_INSET:g} heights short of each end. "
+            f"Divide the other channels by {channels.REGRESSION_GAIN:g}. Text is then "
+            f"{channels.UNIT_HEIGHT:g} * exp(log height) pixels high, and is read in the "
+            "direction (cos, sin), with y pointing down.",
         }
     config = bundle.recogniser
+    width = config.width or f"a multiple of {WIDTH_STEP} that keeps the aspect ratio"
+    columns = " Turn a vertical line a quarter to the left." if config.columns else ""
     return {
         "alphabet": config.alphabet,
         "blank": BLANK,
@@ -40,8 +52,12 @@ def description(bundle: Bundle, part: Part) -> dict[str, Any]:
         "min_contrast": MIN_CONTRAST,
         "padding": GAP,
         "columns": config.columns,
-        "input": "grey, scaled to `height`, then 1 + 254 * (lightest - grey) / contrast",
-        "output": "CTC logits; class 0 is the blank, and class i is `alphabet`[i - 1]",
+        "input": f"A grey crop with dark text on a light ground.{columns} Scale its height to "
+        f"{config.height} pixels, and its width to {width}. Each pixel then becomes "
+        f"1 + 254 * (lightest - grey) / max(lightest - darkest, {MIN_CONTRAST}). "
+        f"Pad on the right with {GAP}.",
+        "output": f"CTC logits, one frame per {config.stride} pixels. Class {BLANK} is the blank, "
+        "and class i is alphabet[i - 1].",
     }
 
 

@@ -87,7 +87,9 @@ def test_a_tflite_file_describes_itself(exported, maps):
     assert labels == ["<blank>", *maps.bundle.recogniser.alphabet]
     model = schema.ModelT.InitFromPackedBuf((folder / "recogniser.tflite").read_bytes())
     (entry,) = (entry for entry in model.metadata if entry.name == b"TFLITE_METADATA")
-    assert bytes(model.buffers[entry.buffer].data[4:8]) == b"M001"
+    standard = bytes(model.buffers[entry.buffer].data)
+    assert standard[4:8] == b"M001"
+    assert b"height to 32 pixels" in standard
 
 
 def test_a_fixed_width_reads_short_and_long_strips_as_a_free_one(exported, maps, letter):
