@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DATA ?= ../shared/data
 
-.PHONY: demo test lint
+.PHONY: demo test lint presets
 
 demo: .venv/base
 	$(BIN)/python -m kerasocr demo
@@ -16,6 +17,10 @@ lint: .venv/dev
 	rm -rf build
 	$(BIN)/python -c "import setuptools; setuptools.setup()" --quiet build_py --build-lib build/lib
 	cd build/lib && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p kerasocr
+
+# ARGS may hold --dry-run, --smoke or --preset NAME. docs/training.md describes DATA.
+presets: .venv/dev
+	$(BIN)/python scripts/presets/rebuild.py "$(DATA)" $(ARGS)
 
 .venv/base: setup.cfg
 	$(PYTHON) -m venv .venv

@@ -27,11 +27,11 @@ def write_card(bundle: Bundle, name: str) -> None:
         "",
         "## Training",
         "",
-        "| network | samples | minutes | device | seed | commit | command |",
+        "| part | samples | minutes | device | seed | commit | command |",
         "|---|---|---|---|---|---|---|",
         *(
             f"| {run.part} | {run.samples:,} | {run.minutes:.1f} | {run.device} | {run.seed} "
-            f"| {run.commit} | `{run.command}` |"
+            f"| {run.commit} | {_code_cell(run.command)} |"
             for run in bundle.runs
         ),
         "",
@@ -51,3 +51,8 @@ def write_card(bundle: Bundle, name: str) -> None:
         ]
         lines += [f"- {measure}: {value:.2%}" for measure, value in bundle.scores.items()]
     (bundle.path / CARD).write_text("\n".join(lines) + "\n", "utf-8")
+
+
+def _code_cell(command: str) -> str:
+    """A bar would end the table's cell, even inside code."""
+    return "`" + command.replace("|", r"\|") + "`"
