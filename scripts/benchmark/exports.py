@@ -1,4 +1,4 @@
-"""Measure the tables in docs/deployment.md. Run it on an idle machine.
+"""Measure the tables in docs/deployment.md.
 
 DATA holds the real data, and has tools/score.py beside it. Each artifact reads each set in a fresh
 process on one core. A time is the mean from an image's bytes to its text, without start-up.
@@ -10,116 +10,127 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
+
+import numpy as np
+from bench import KERASOCR, RESULT, Bench, head, row, run
+from PIL import Image
 
 from kerasocr import Reader, images
 from kerasocr.bundle import Bundle
 from kerasocr.labels import read_labels
-from kerasocr.pipelines.crop import read_crop
 
-# Each set's preset, its kind for the scorer, and its measure.
-SETS = {
-    "maps/words": ("maps", "words", "accuracy"),
-    "handwriting/lines": ("handwriting", "lines", "ler"),
-    "handwriting/one_writer": ("handwriting", "lines", "ler"),
-}
-ARTIFACTS = {
-    "savedmodel": "--format savedmodel",
-    "onnx": "--format onnx",
-    "tflite-float32": "--format tflite --precision float32",
-    "tflite-float16": "--format tflite --precision float16",
-    "tflite-int8": "--format tflite",
-    "tflite-int8-fixed": "--format tflite --width {width}",
+SERVED, FAST = "SavedModel, served", "preset, `--fast`"
+ARTIFACTS = {  # the flags of each export
+    "preset": None,
+    FAST: None,
+    SERVED: "--format savedmodel",
+    "ONNX": "--format onnx",
+    "TFLite float32": "--format tflite --precision float32",
+    "TFLite float16": "--format tflite --precision float16",
+    "TFLite int8": "--format tflite",
+    "TFLite int8, fixed width": "--format tflite --width {width}",
 }
 FIXED_WIDTHS = {"maps": 160, "handwriting": 512}
-THIS, SERVE = Path(__file__), Path(__file__).with_name("serve_with_c_api.py")
+MEASURES = {"maps": ("words", "accuracy"), "handwriting": ("lines", "ler")}  # for the scorer
+LOOSE_MARGIN = 0.2  # of a line's height
+THIS = Path(__file__).resolve()
 
 
-def read(model: str, *paths: str) -> None:
-    """Print each image's text and time. The model keras:PRESET is the preset's float network."""
-    text_of = _reader(model)
-    text_of(Path(paths[0]).read_bytes())
+def read(model: str, speed: str, *paths: str) -> None:
+    """Print each image's text and time."""
+    reader = Reader(model, threads=1, fast=speed == "fast")
+    reader.read(paths[0], crop=True)
     for path in paths:
         data, start = Path(path).read_bytes(), time.perf_counter()
-        text = text_of(data)
+        text = reader.read(data, crop=True).text
         print(json.dumps({"image": path, "text": text, "seconds": time.perf_counter() - start}))
 
 
-def _reader(model: str) -> Callable[[bytes], str]:
-    if not model.startswith("keras:"):
-        reader = Reader(model, threads=1)
-        return lambda data: reader.read(data, crop=True).text
-    from kerasocr.models.loading import float_recogniser
-
-    recogniser = float_recogniser(Bundle.open(model.removeprefix("keras:")))
-    return lambda data: read_crop(recogniser, images.load(data)).text
-
-
-def exported(preset: str, artifact: str, folder: Path) -> Bundle:
-    path = folder / f"{preset}-{artifact}"
-    if not path.exists():
-        flags = ARTIFACTS[artifact].format(width=FIXED_WIDTHS[preset]).split()
-        command = [sys.executable, "-m", "kerasocr", "export", preset, *flags, "-o", path]
-        subprocess.run(command, stdout=sys.stderr, check=True)
+def exported(preset: str, artifact: str) -> Bundle:
+    if not (options := ARTIFACTS[artifact]):
+        return Bundle.open(preset)
+    flags = options.format(width=FIXED_WIDTHS[preset]).split()
+    if not (path := Path("-".join([preset, *flags[1::2]]))).exists():
+        subprocess.run(
+            [*KERASOCR, "export", preset, *flags, "--no-detector", "-o", path],
+            stdout=sys.stderr,
+            check=True,
+        )
     return Bundle.open(path)
 
 
+def read_with(preset: str, artifact: str, labels: Path, step: int = 1) -> float | None:
+    """Leave the readings of every `step`-th crop in RESULT, and return the peak megabytes."""
+    model, speed = exported(preset, artifact).path, "fast" if artifact == FAST else "default"
+    command: list[object] = [THIS, "--read", model, speed]
+    if artifact == SERVED:
+        command = [THIS.with_name("serve_with_c_api.py"), model, 1]
+    files = [label.image for label in read_labels(labels)[::step]]
+    return run(sys.executable, *command, *files, once=True).megabytes
+
+
+def loosened(labels: Path) -> Path:
+    """Return the labels of the same crops with a margin of their median grey added all round."""
+    (folder := Path("loose").resolve()).mkdir(exist_ok=True)
+    with (folder / "labels.tsv").open("w", encoding="utf-8") as table:
+        for number, label in enumerate(read_labels(labels)):
+            crop = images.load(label.image)
+            margin, paper = round(LOOSE_MARGIN * min(crop.shape)), np.median(crop)
+            Image.fromarray(np.pad(crop, margin, constant_values=paper)).save(
+                folder / f"{number}.png"
+            )
+            print(f"{number}.png", label.text, sep="\t", file=table)
+    return folder / "labels.tsv"
+
+
 def megabytes(bundle: Bundle) -> str:
-    """Of the recogniser's file, or of all that a server loads."""
-    file = bundle.network("recogniser")
-    files = [file, *bundle.path.glob("variables/*")]
+    """Return the size of the recogniser's file, or of all that a server loads."""
+    files = [bundle.network("recogniser"), *bundle.path.glob("variables/*")]
     return f"{sum(file.stat().st_size for file in files) / 1e6:.1f}"
 
 
-def measure(command: list, results: Path) -> tuple[list[str], str, str]:
-    """The texts that a command prints, its milliseconds an image, and its peak megabytes."""
-    timed = ["/usr/bin/time", "-f%M", sys.executable, *command]
-    done = subprocess.run(timed, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    results.write_text(done.stdout)
-    rows = list(map(json.loads, done.stdout.splitlines()))
-    seconds, peak = sum(row["seconds"] for row in rows) / len(rows), int(done.stderr.split()[-1])
-    return [row["text"] for row in rows], f"{seconds * 1000:.1f}", f"{peak * 1024 / 1e6:.0f}"
+def accuracy_table(bench: Bench) -> None:
+    lines = bench.data / "handwriting"
+    sets = {
+        "map words": ("maps", bench.data / "maps/words/labels.tsv"),
+        "`new_writers`": ("handwriting", lines / "new_writers/lines/labels.tsv"),
+        "`lines`": ("handwriting", lines / "lines/labels.tsv"),
+        "`lines`, loose": ("handwriting", loosened(lines / "lines/labels.tsv")),
+        "`one_writer`": ("handwriting", lines / "one_writer/labels.tsv"),
+    }
+    head("artifact", *(f"{preset}, MB" for preset in MEASURES), *sets)
+    for artifact in ARTIFACTS:
+        cells = [megabytes(exported(preset, artifact)) for preset in MEASURES]
+        for preset, labels in sets.values():
+            read_with(preset, artifact, labels)
+            kind, measure = MEASURES[preset]
+            cells.append(f"{bench.score(kind, labels)[measure]:.1%}")
+        row(artifact, *cells)
 
 
-def table(name: str, data: Path, folder: Path, quick: bool) -> None:
-    (preset, kind, figure), labels = SETS[name], data / name / "labels.tsv"
-    files = [label.image for label in read_labels(labels)][:: 2 if quick else 1]
-    results = folder / "results.jsonl"
-    bundles = {artifact: exported(preset, artifact, folder) for artifact in ARTIFACTS}
-    served = bundles["savedmodel"]
-    rows = {} if quick else {"Keras": ("", [THIS, "--read", f"keras:{preset}"])}
-    rows["savedmodel, served"] = megabytes(served), [SERVE, served.path, "1"]
-    for artifact, bundle in (bundles | {"the preset": Bundle.open(preset)}).items():
-        rows[artifact] = megabytes(bundle), [THIS, "--read", bundle.path]
-
-    head = ["artifact", "MB", "ms", "peak MB", *(() if quick else (figure, "same text as Keras"))]
-    print(f"\n{name}, {len(files):,} crops\n\n| {' | '.join(head)} |\n{'|---' * len(head)}|")
-    texts = {}
-    for artifact, (size, command) in rows.items():
-        texts[artifact], *cells = measure([*command, *files], results)
-        if not quick:
-            scorer = [sys.executable, data.parent / "tools/score.py", kind, labels, results]
-            same = sum(map(str.__eq__, texts[artifact], texts["Keras"])) / len(files)
-            cells += f"{json.loads(subprocess.check_output(scorer))[figure]:.2%}", f"{same:.2%}"
-        print(f"| {' | '.join([artifact, size, *cells])} |", flush=True)
-    if not quick:
-        batched, *_ = measure([SERVE, served.path, "32", *files], results)
-        same = sum(map(str.__eq__, batched, texts["savedmodel, served"]))
-        print(f"\nServed in batches of 32, {same:,} give the text that they give alone.")
+def time_table(bench: Bench) -> None:
+    head("artifact", "map word, ms", "peak MB", "line, ms", "peak MB")
+    for artifact in ARTIFACTS:
+        cells = []
+        for preset, name in (("maps", "maps/words"), ("handwriting", "handwriting/lines")):
+            peak = read_with(preset, artifact, bench.data / name / "labels.tsv", step=2)
+            seconds = [json.loads(line)["seconds"] for line in RESULT.read_bytes().splitlines()]
+            cells += f"{1000 * np.mean(seconds):.1f}", f"{peak:.0f}"
+        row(artifact, *cells)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", metavar="DATA", type=Path)
     parser.add_argument("--exports", type=Path, default="build/exports", help="kept, and reused")
-    parser.add_argument("--quick", action="store_true", help="time and memory, on every other crop")
+    parser.add_argument("--times", action="store_true", help="time and memory, on an idle machine")
     args = parser.parse_args()
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    for name in SETS:
-        table(name, args.data.resolve(), args.exports.resolve(), args.quick)
+    bench = Bench(args.data.resolve(), Path(sys.executable))
+    args.exports.mkdir(parents=True, exist_ok=True)
+    os.chdir(args.exports)
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    (time_table if args.times else accuracy_table)(bench)
 
 
 if __name__ == "__main__":
