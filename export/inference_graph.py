@@ -9,6 +9,8 @@ import numpy as np
 import tensorflow as tf
 from keras import activations, layers
 
+from kerasocr.models.blocks import FusedBatchNormalization
+
 
 def portable_function(model: keras.Model) -> tf.types.experimental.PolymorphicFunction:
     """Return the model as a function from `image`, a batch of any type, to `output`."""
@@ -141,7 +143,7 @@ class _Convolution(layers.Layer):
     @staticmethod
     def can_fold(layer: layers.Conv2D, norm: Any) -> bool:
         return (
-            type(norm) is layers.BatchNormalization
+            type(norm) in (layers.BatchNormalization, FusedBatchNormalization)
             and norm.axis in (-1, 3)
             and layer.activation is activations.linear
         )

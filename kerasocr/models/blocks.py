@@ -33,7 +33,28 @@ def conv_norm(
     """Apply a convolution to `width` channels, and a batch norm whose scale starts at `gain`."""
     x = layers.Conv2D(width, kernel, strides, padding, use_bias=False, name=f"{name}_conv")(x)
     scale = keras.initializers.Constant(gain)
-    return layers.BatchNormalization(momentum=0.95, gamma_initializer=scale, name=f"{name}_norm")(x)
+    return FusedBatchNormalization(momentum=0.95, gamma_initializer=scale, name=f"{name}_norm")(x)
+
+
+@keras.saving.register_keras_serializable("kerasocr")
+class FusedBatchNormalization(layers.BatchNormalization):
+    """A batch norm of images that TensorFlow trains with one fused kernel on a CPU.
+
+    Keras computes it in many passes over memory, which only XLA would fuse.
+    """
+
+    def call(self, inputs: Tensor, training: bool | None = None, mask: Tensor = None) -> Tensor:
+        fused = keras.backend.backend() == "tensorflow" and not _xla_trains()
+        if not (fused and training and self.trainable and self.compute_dtype == "float32"):
+            return super().call(inputs, training, mask)
+        import tensorflow as tf
+
+        outputs, mean, variance = tf.compat.v1.nn.fused_batch_norm(
+            inputs, self.gamma.value, self.beta.value, epsilon=self.epsilon
+        )
+        for moving, latest in ((self.moving_mean, mean), (self.moving_variance, variance)):
+            moving.assign(self.momentum * moving + (1 - self.momentum) * latest)
+        return outputs
 
 
 @keras.saving.register_keras_serializable("kerasocr", "SpatialFilter")  # as .keras files name it

@@ -35,6 +35,19 @@ def test_shifted_multiplies_are_a_depthwise_convolution(monkeypatch):
     assert np.allclose(layer(x, training=True), layer(x, training=False), atol=1e-5)
 
 
+def test_the_fused_batch_norm_trains_as_that_of_keras():
+    x, y = np.random.default_rng(0).normal(2, 3, (2, 8, 9, 9, 4)).astype(np.float32)
+    results = []
+    for norm in (blocks.FusedBatchNormalization, keras.layers.BatchNormalization):
+        first = keras.layers.Conv2D(4, 1, kernel_initializer=keras.initializers.HeNormal(0))
+        model = keras.Sequential([keras.Input(x.shape[1:]), first, norm(momentum=0.5)])
+        model.compile(keras.optimizers.SGD(0.5), "mse")
+        model.train_on_batch(x, y)
+        results.append(model.get_weights())
+    for fused, plain in zip(*results, strict=True):
+        assert np.allclose(fused, plain, rtol=2e-3, atol=1e-5)
+
+
 def test_a_packed_crop_gives_what_it_gives_alone():
     rng = np.random.default_rng(0)
     packed, alone = (
