@@ -83,6 +83,7 @@ class MapText:
     """Draws the text of one map word. `word_lists` add to the shipped names and words.
 
     Their words may have letters outside the alphabet, if `drawable` says that a font has them.
+    They stand in for about half of the place names, and for a further `listed_share` of all text.
     """
 
     def __init__(
@@ -90,6 +91,7 @@ class MapText:
         word_lists: Sequence[Path] = (),
         alphabet: str = ALPHABET,
         drawable: Callable[[str], bool] = lambda _: False,
+        listed_share: float = 0,
     ) -> None:
         self._known = set(alphabet)
         self._letters = [letter for letter in alphabet if letter.isalpha() and letter.islower()]
@@ -116,6 +118,10 @@ class MapText:
             _measure: 5,
             _roman: 4,
         }
+        if self._own and listed_share:
+            self._kinds[self._listed] = (
+                sum(self._kinds.values()) * listed_share / (1 - listed_share)
+            )
 
     def __call__(self, random: Rng) -> str:
         if self.new_words and random.chance(self.new_share):
@@ -167,6 +173,9 @@ class MapText:
         if len(name) > 4 and random.chance(0.05):  # in Latin, as classical and early maps have it
             return name.rstrip("aeiouy") + random.choice(_LATIN_ENDINGS)
         return name
+
+    def _listed(self, random: Rng) -> str:
+        return random.choice(self._own)
 
     def _word(self, random: Rng) -> str:
         word = self._words[int(len(self._words) * random.random() ** 2)]  # commonest first

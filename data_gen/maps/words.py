@@ -70,6 +70,7 @@ class WordStyle:
     background_chance: float = 0.3
     wear_chance: float = 0.4
     scale: Range = (0.22, 1.0)  # of a capital of 30 pixels
+    listed_share: float = 0  # of the texts that are taken straight from the user's word lists
 
 
 # Words with none of a map's distractors, as the map paper's network first learnt them.
@@ -80,6 +81,33 @@ PLAIN = WordStyle(
     town_chance=0,
     ring_chance=0,
     background_chance=0,
+)
+
+# Clear scans of closely cropped words. A small network learns little from the hardest words.
+LEGIBLE = WordStyle(
+    LetteringRanges(wide_chance=0.05, outline_chance=0.005),
+    ScanRanges(
+        blur=(0.5, 1.2),
+        gamma=(0.7, 1.3),
+        noise=(0.004, 0.05),
+        jpeg_quality=(25, 80),
+        bilevel_chance=0,
+        negative_chance=0,
+    ),
+    blank_chance=0.005,
+    upside_down_chance=0,
+    slant_chance=0.15,
+    tilt=0.12,
+    arc_chance=0.04,
+    margin=(-0.02, 0.25),
+    loose_chance=0.06,
+    terrain_chance=0.55,
+    terrain_tone=(0.3, 0.95),
+    neighbour_chance=0.12,
+    street_chance=0.04,
+    wear_chance=0.2,
+    scale=(0.35, 1.0),
+    listed_share=0.3,
 )
 
 
@@ -110,7 +138,12 @@ class MapWords:
         letters = {letter for letter in set(listed + listed.swapcase()) if letter.isalpha()}
         wanted = alphabet + "".join(sorted(letters - set(alphabet)))
         own_faces = [Face.from_font(path, wanted, own_weight / len(own)) for path in own]
-        self.text = MapText(word_lists, alphabet, lambda t: any(f.covers(t) for f in own_faces))
+        self.text = MapText(
+            word_lists,
+            alphabet,
+            lambda t: any(f.covers(t) for f in own_faces),
+            self.style.listed_share,
+        )
         self.font_sampler = FontSampler(
             faces + own_faces, load_faces(ASSETS / "map_figures.npz"), self.style.engraver
         )

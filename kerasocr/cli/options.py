@@ -17,7 +17,7 @@ from kerasocr.utils.parallel import cores
 
 if TYPE_CHECKING:
     from kerasocr.data_gen.handwriting.lines import HandwrittenLines
-    from kerasocr.data_gen.maps.words import MapWords
+    from kerasocr.data_gen.maps.words import MapWords, WordStyle
     from kerasocr.reader import Reader
     from kerasocr.training.recipes import Recipe
 
@@ -125,12 +125,12 @@ def add_generator_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def make_map_words(args: argparse.Namespace) -> "MapWords":
+def make_map_words(args: argparse.Namespace, style: "WordStyle | None" = None) -> "MapWords":
     from kerasocr.data_gen.maps.words import MapWords
 
     if args.patterns or args.distortion != "full":
         raise InputError("--patterns and --distortion are for handwriting, not for maps")
-    words = MapWords(args.fonts, args.text, args.backgrounds)
+    words = MapWords(args.fonts, args.text, args.backgrounds, style=style)
     if words.text.skipped:
         print(
             f"left out {words.text.skipped:,} words that are too long or in no font",

@@ -212,5 +212,9 @@ def _generator(args: argparse.Namespace, recipe: "Recipe") -> Callable:
     from kerasocr.data_gen.defaults import scene_generator
 
     unit = recipe.family.unit
-    crops = options.make_map_words(args) if unit == "word" else options.make_lines(args, recipe)
+    crops = (
+        options.make_map_words(args, recipe.word_style)
+        if unit == "word"
+        else options.make_lines(args, recipe)
+    )
     return crops if recipe.part == "recogniser" else scene_generator(unit, crops, recipe.width)

@@ -9,6 +9,9 @@ from kerasocr.models.blocks import conv_norm
 from kerasocr.text import BLANK
 
 _KERNELS, _POOLED = (5, 5, 3, 3, 3), (True, True, False, True, False)
+_DROPOUT_PER_UNIT = (
+    0.5 / 4096
+)  # the paper's 0.5 at full width; a narrow layer has no units to spare
 _SURE = 12.0  # a logit that leaves the other classes no chance, and int8 enough resolution
 
 
@@ -28,7 +31,8 @@ def build_char23(config: RecogniserConfig) -> keras.Model:
         x = layers.Dense(config.sequence_width, use_bias=False, name=f"dense{i}")(x)
         x = ops.relu(layers.BatchNormalization(momentum=0.95, name=f"dense{i}_norm")(x))
     classes = len(config.alphabet) + 1
-    x = layers.Dense(POSITIONS * classes, name="classifier")(layers.Dropout(0.5)(x))
+    x = layers.Dropout(min(0.5, _DROPOUT_PER_UNIT * config.sequence_width))(x)
+    x = layers.Dense(POSITIONS * classes, name="classifier")(x)
     x = ops.pad(layers.Reshape((POSITIONS, classes))(x), [(0, 0), (0, 0), (0, classes)])
     blanks = np.zeros((1, 1, 2 * classes), np.float32)
     blanks[..., classes + BLANK] = _SURE

@@ -9,6 +9,7 @@ from kerasocr.bundle import Part
 from kerasocr.config import DetectorConfig, RecogniserConfig
 from kerasocr.data_gen.handwriting import alphabet as japanese
 from kerasocr.data_gen.maps import text
+from kerasocr.data_gen.maps.words import LEGIBLE, WordStyle
 from kerasocr.decoding import DecoderSettings
 
 
@@ -102,6 +103,7 @@ class Recipe:
     fine_tuning_batch: int | None = None
     styled_share: float = 0  # of the generated samples; docs/papers.md compares shares
     max_length: int = 12  # characters in a generated line
+    word_style: WordStyle | None = None  # of generated map words, if it is not the default
 
     def narrowed(self, factor: float) -> "Recipe":
         """Multiply the channels of the recogniser's convolutions and dense layers by `factor`."""
@@ -122,7 +124,13 @@ RECIPES = {
     "map-detector": Recipe(MAPS, "detector", width=384, gpu_batch=24),
     "page-detector": Recipe(HANDWRITING, "detector", width=384, gpu_batch=16),
     "char23": Recipe(
-        CHAR23, "recogniser", 100, gpu_batch=1024, fine_tuning_rate=5e-5, fine_tuning_batch=450
+        CHAR23,
+        "recogniser",
+        100,
+        gpu_batch=1024,
+        fine_tuning_rate=5e-5,
+        fine_tuning_batch=450,
+        word_style=LEGIBLE,
     ),
     "dcrn": Recipe(DCRN, "recogniser", width=448, gpu_batch=128, max_length=8),
     "dcrn-os": Recipe(DCRN_OS, "recogniser", width=672, gpu_batch=128, max_length=8),
