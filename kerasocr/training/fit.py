@@ -38,7 +38,7 @@ class Phase:
     """A model, and what it is to learn in one call of `model.fit`."""
 
     model: keras.Model
-    loss: Callable
+    loss: Callable | Sequence[Callable]  # one per output of the model
     batches: Callable[[np.random.Generator], tuple]
     size: int  # of a batch
     budget: StopAtBudget
