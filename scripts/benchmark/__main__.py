@@ -11,32 +11,33 @@ import quality
 import reading
 from bench import Bench
 
-SECTIONS = {
-    section.__name__: section
-    for section in (
-        quality.real_sets,
-        quality.precision,
-        quality.scenes,
-        quality.form_fields,
-        reading.inputs,
-        reading.large_sheets,
-        reading.memory,
-        features.outputs,
-        features.generators,
-        features.commands,
-    )
-}
+GENERATED = (
+    quality.scenes,
+    quality.form_fields,
+    reading.inputs,
+    reading.memory,
+    features.outputs,
+    features.commands,
+    features.generators,
+    features.training,
+)
+REAL = quality.real_sets, quality.precision, reading.large_sheets
+SECTIONS = {section.__name__: section for section in (*REAL, *GENERATED)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("benchmark", description=__doc__)
     add = parser.add_argument
-    add("data", type=Path, help="the real data, with tools/score.py and tools/ppocr.py beside it")
-    add("peer_python", type=Path, help="an interpreter with rapidocr and onnxruntime")
-    add("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
+    add("data", type=Path, nargs="?", help="the real data; without it, all inputs are generated")
+    add("peer_python", type=Path, nargs="?", help="an interpreter with rapidocr and onnxruntime")
+    add("--only", nargs="+", choices=SECTIONS)
     args = parser.parse_args()
-    bench = Bench(args.data.resolve(), args.peer_python.absolute())
+    usable = SECTIONS.values() if args.data else GENERATED
+    chosen = [SECTIONS[name] for name in args.only] if args.only else usable
+    if lacking := [section.__name__ for section in chosen if section not in usable]:
+        parser.error(f"{lacking[0]} needs the real data")
+    bench = Bench(*(path and path.absolute() for path in (args.data, args.peer_python)))
     cv2.setNumThreads(1)
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        for name in args.only:
-            print(f"\n## {name}")
-            SECTIONS[name](bench)
+        for section in chosen:
+            print(f"\n## {section.__name__}")
+            section(bench)

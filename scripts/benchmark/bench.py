@@ -1,6 +1,7 @@
 """The commands that are compared, and how they are timed. All of it works in the current folder."""
 
 import json
+import shutil
 import statistics
 import subprocess
 import sys
@@ -14,7 +15,7 @@ RESULT = Path("result")  # the stdout of the last command
 SEED = 100  # of generated inputs; train and tune on other seeds
 KERASOCR = [sys.executable, "-m", "kerasocr"]
 
-_RUNS, _ENOUGH = 5, 6  # repeat up to 5 times, but start no run after 6 seconds
+_RUNS, _ENOUGH = 5, 3  # repeat up to 5 times, but start no run after 3 seconds
 
 
 class Cost(NamedTuple):
@@ -53,10 +54,11 @@ def read(model: str, threads: int, *more: object) -> Cost:
     return run(*KERASOCR, "read", "--model", model, "--threads", threads, "--format=jsonl", *more)
 
 
-def generated(kind: str, count: int) -> Path:
+def generated(kind: str, count: int, size: int = 1024) -> Path:
     """A folder of `kerasocr synth`."""
-    if not (folder := Path(f"{kind}-{count}")).exists():
-        run(*KERASOCR, "synth", kind, "-n", count, "--seed", SEED, "-o", folder, once=True)
+    if not (folder := Path(f"{kind}-{count}-{size}")).exists():
+        options = "-n", count, "--size", size, "--seed", SEED
+        run(*KERASOCR, "synth", kind, *options, "-o", folder, once=True)
     return folder
 
 
@@ -70,27 +72,33 @@ def head(*names: str) -> None:
     print("|---" * len(names) + "|")
 
 
-def beside(theirs: Cost, ours: Cost) -> str:
-    return f"{theirs}: {theirs.seconds / ours.seconds:.1f}×"
+def beside(theirs: Cost | None, ours: Cost) -> str:
+    return f"{theirs}: {theirs.seconds / ours.seconds:.1f}×" if theirs else ""
 
 
 @dataclass(frozen=True)
 class Bench:
-    data: Path
-    peer_python: Path
+    """What lies outside the repository. A peer that is missing has no cost, and is left out."""
+
+    folder: Path | None = None  # of the real data, with tools/score.py and tools/ppocr.py beside it
+    peer_python: Path | None = None
 
     @property
-    def sheet(self) -> Path:
-        """A real sheet to which the speed was not tuned."""
-        return self.data / "training/maps/atlas_gallia.jpg"
+    def data(self) -> Path:
+        assert self.folder, "this needs the real data"
+        return self.folder
 
-    def ppocr(self, mode: str, threads: int, files: list[Path]) -> Cost:
-        return run(self.peer_python, self.data.parent / "tools/ppocr.py", mode, threads, *files)
+    def ppocr(self, mode: str, threads: int, files: list[Path]) -> Cost | None:
+        if not self.peer_python:
+            return None
+        return run(self.peer_python, self.data / "../tools/ppocr.py", mode, threads, *files)
 
-    def tesseract(self, kind: str, files: list[Path]) -> Cost:
+    def tesseract(self, kind: str, files: list[Path]) -> Cost | None:
+        if not shutil.which("tesseract"):
+            return None
         return run(sys.executable, Path(__file__).with_name("tesseract.py"), kind, *files)
 
     def score(self, kind: str, labels: Path) -> dict[str, float]:
         """Of the last command's readings."""
-        scorer = [sys.executable, self.data.parent / "tools/score.py", kind, labels, RESULT]
+        scorer = [sys.executable, self.data / "../tools/score.py", kind, labels, RESULT]
         return dict(json.loads(subprocess.check_output(scorer)))

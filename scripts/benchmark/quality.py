@@ -39,20 +39,20 @@ def real_sets(bench: Bench) -> None:
         fast = read(model, 1, "--fast", *["--crops"] * name.endswith(".tsv"), *files)
         row("", "kerasocr --fast", fast, bench.score(kind, labels))
         for mode in modes:
-            theirs = bench.ppocr(mode, 1, files)
-            row("", f"PP-OCR, {mode}", beside(theirs, ours), bench.score(kind, labels))
-        theirs = bench.tesseract("tiles" if kind == "places" else kind, files)
-        row("", "Tesseract", beside(theirs, ours), bench.score(kind, labels))
+            if theirs := bench.ppocr(mode, 1, files):
+                row("", f"PP-OCR, {mode}", beside(theirs, ours), bench.score(kind, labels))
+        if theirs := bench.tesseract("tiles" if kind == "places" else kind, files):
+            row("", "Tesseract", beside(theirs, ours), bench.score(kind, labels))
 
 
 def precision(bench: Bench) -> None:
     """int8 against float, and how far confidence can be trusted."""
-    from kerasocr.training import networks
+    from kerasocr.models.loading import float_recogniser
 
     head("set", "in float", "confidence of 0.9 or more", "right")
     for name, model, _, _ in CROPS:
         reader = Reader(model)
-        unit, in_float = reader.bundle.unit, networks.float_recogniser(reader.bundle)
+        unit, in_float = reader.bundle.unit, float_recogniser(reader.bundle)
         crops = [(label.text, images.load(label.image)) for label in read_labels(bench.data / name)]
         scores = score([(text, read_crop(in_float, image).text) for text, image in crops], unit)
         sure = [

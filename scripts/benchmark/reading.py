@@ -18,46 +18,41 @@ _PPOCR_MODES = {"words": "crops", "lines": "crops", "tiles": "tiles", "pages": "
 
 def inputs(bench: Bench) -> None:
     """The peers, which would take many minutes, sit out the largest input of each kind."""
-    head("input", "command", "on two threads", "Python", "PP-OCRv6 small", "Tesseract")
+    head("input", "command", "`--fast`", "two threads", "Python", "PP-OCRv6 small", "Tesseract")
     for name, model, kind, counts in (
-        ("map-words", "maps", "words", (1, 2000, 20_000)),
-        ("handwriting", "handwriting", "lines", (1, 200, 2000)),
-        ("handwriting-pages", "handwriting", "pages", (1, 6, 60)),
-        ("map-sheets", "maps", "tiles", (1, 6, 60)),
+        ("map-words", "maps", "words", (1, 500, 10_000)),
+        ("handwriting", "handwriting", "lines", (1, 100, 1000)),
+        ("handwriting-pages", "handwriting", "pages", (1, 20)),
+        ("map-sheets", "maps", "tiles", (1, 10)),
     ):
         for count in counts:
             folder = generated(name, count) / "images"
             _compare(bench, f"{count:,} {name}", model, kind, folder, peers=count < counts[-1])
-    _compare(bench, "A real sheet", "maps", "tiles", bench.sheet, peers=True)
+    large = generated("map-sheets", 1, size=3072) / "images"
+    _compare(bench, "1 of 9 megapixels", "maps", "tiles", large, peers=False)
 
 
 def _compare(bench: Bench, name: str, model: str, kind: str, source: Path, peers: bool) -> None:
-    crop, files, reader = (
-        kind in ("words", "lines"),
-        images.find([source]),
-        Reader(model, threads=1),
-    )
-    one, two = (read(model, threads, *["--crops"] * crop, source) for threads in (1, 2))
-    python = call(lambda: [reader.read(file, crop) for file in files])
-    theirs = (
-        (bench.ppocr(_PPOCR_MODES[kind], 1, files), bench.tesseract(kind, files)) if peers else ()
-    )
+    files, reader = images.find([source]), Reader(model, threads=1)
+    crops = ["--crops"] * (kind in ("words", "lines"))
+    one, two = (read(model, threads, *crops, source) for threads in (1, 2))
+    fast = read(model, 1, "--fast", *crops, source)
+    python = call(lambda: list(reader.read_crops(files) if crops else map(reader.read, files)))
+    ppocr = bench.ppocr(_PPOCR_MODES[kind], 1, files) if peers else None
+    tesseract = bench.tesseract(kind, files) if peers else None
     faster = f"{one.seconds / two.seconds:.2f}×"
-    row(name, one, faster, python, *([beside(cost, one) for cost in theirs] or ["", ""]))
+    row(name, one, fast, faster, python, beside(ppocr, one), beside(tesseract, one))
 
 
 def large_sheets(bench: Bench) -> None:
     sheet = bench.data / "maps/sheets/D0117-5755018.jpg"
     cv2.imwrite("large.jpg", np.tile(cv2.imread(str(sheet)), (2, 5, 1)))
-    head("megapixels", "one thread", "two threads", "PP-OCRv6 small, two", "Tesseract, one")
-    one, two = read("maps", 1, sheet), read("maps", 2, sheet)
-    peers = (
-        beside(bench.ppocr("tiles", 2, [sheet]), two),
-        beside(bench.tesseract("tiles", [sheet]), one),
-    )
-    row(40, one, two, *peers)
-    row("40, --fast", *(read("maps", threads, "--fast", sheet) for threads in (1, 2)), "", "")
-    row(400, "", read("maps", 2, "large.jpg"), "", "")
+    head("megapixels", "one thread", "two threads", "PP-OCRv6 small, two threads")
+    theirs = bench.ppocr("tiles", 2, [sheet])
+    for options in [], ["--fast"]:
+        one, two = (read("maps", threads, *options, sheet) for threads in (1, 2))
+        row(" ".join(["40", *options]), one, two, beside(theirs, two))
+    row(400, "", read("maps", 2, "large.jpg"), "")
 
 
 def memory(_: Bench) -> None:
