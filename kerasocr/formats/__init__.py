@@ -15,7 +15,7 @@ from typing import BinaryIO, NamedTuple, TypedDict, Unpack
 
 from kerasocr.errors import InputError
 from kerasocr.results import Page
-from kerasocr.utils.files import atomic_output, require_not_input
+from kerasocr.utils.files import atomic_file, require_not_input
 
 
 class Options(TypedDict, total=False):
@@ -91,7 +91,7 @@ def save(
             pages = _sparing(path, pages)
         options.setdefault("folder", _final_folder(path))
         options.setdefault("file_name", path.name)
-        with atomic_output(path) as scratch, scratch.open("wb") as stream:
+        with atomic_file(path) as stream:
             write(pages, stream, format, **options)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None

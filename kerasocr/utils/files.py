@@ -9,7 +9,9 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from kerasocr.errors import InputError
 
@@ -143,6 +145,24 @@ def atomic_output(path: str | Path) -> Iterator[Path]:
         (scratch / path.name).replace(path)
     finally:
         shutil.rmtree(scratch)
+
+
+@contextmanager
+def atomic_file(path: str | Path) -> Iterator[BinaryIO]:
+    """Like `atomic_output`, but yield an open file. It makes no folder, and so is far cheaper."""
+    path = Path(path).resolve()
+    if not path.parent.is_dir():
+        path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".kerasocr-{os.urandom(8).hex()}")
+    mode = 0o600 if path.exists() else 0o666  # the file that it replaces may be private
+    try:
+        with open(scratch, "xb", opener=partial(os.open, mode=mode)) as stream:
+            yield stream
+        copy_permissions(path, scratch)
+        scratch.replace(path)
+    except BaseException:
+        scratch.unlink(missing_ok=True)
+        raise
 
 
 def copy_permissions(old: Path, new: Path) -> None:
