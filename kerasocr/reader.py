@@ -117,7 +117,11 @@ class Reader:
         return self._read(self._load_one(source, crop), 1, crop)
 
     def read_crops(self, sources: Iterable[images.Source]) -> Iterator[Page]:
-        """Yield what `read(source, crop=True)` gives for each source. It is faster for many."""
+        """Yield what `read(source, crop=True)` gives for each source, but faster.
+
+        The crops are read in groups, on the calling thread. A bad one raises InputError, perhaps
+        before the earlier crops of its group are yielded.
+        """
         pictures = (self._load_one(source, crop=True) for source in sources)
         for turn in chunks_by_weight(pictures, _weight, _TURN_PIXELS):
             try:

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from kerasocr import InputError, Reader
 
@@ -29,6 +30,24 @@ def test_results_do_not_depend_on_order_or_threads(maps, words):
     alone = [maps.read(crop, crop=True) for crop in crops]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda crop: maps.read(crop, crop=True), crops[::-1])) == alone[::-1]
+
+
+@pytest.mark.parametrize(
+    ("model", "fast"), [("maps", False), ("maps", True), ("handwriting", False)]
+)
+def test_crops_read_together_as_they_do_alone(model, fast, words, lines):
+    reader, rng = Reader(model, fast=fast), np.random.default_rng(0)
+    generator, count = (words, 70) if model == "maps" else (lines, 12)
+    crops = [generator(rng).image for _ in range(count)]
+    crops += [~crops[0], np.full((30, 90), 255, np.uint8)]
+    assert list(reader.read_crops(crops)) == [reader.read(crop, crop=True) for crop in crops]
+
+
+def test_a_bad_crop_among_many_is_named(maps, letter, tmp_path):
+    letter("Ohio").save(good := tmp_path / "good.png")
+    Image.new("L", (9000, 4)).save(bad := tmp_path / "thread.png")
+    with pytest.raises(InputError, match=r"thread\.png: a crop may be at most"):
+        list(maps.read_crops([good, bad]))
 
 
 def test_alternatives_follow_the_best_reading(words):

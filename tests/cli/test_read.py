@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kerasocr import Reader
+from kerasocr import images
 from kerasocr.collection import batch
 
 ROOT = Path(__file__).parents[2]
@@ -121,16 +121,12 @@ def test_a_scan_through_a_pipe(name, letter, tmp_path):
 
 
 def test_running_out_of_memory_costs_only_that_file(cli, crops, monkeypatch):
-    read_pages = Reader.read_pages
+    load = images.load_pictures
 
-    def greedy(reader, file, crop, set_aside):
-        return (
-            np.empty(1 << 60, np.uint8)
-            if file.parent.name == "a"
-            else read_pages(reader, file, crop)
-        )
+    def greedy(file, *limits):
+        return np.empty(1 << 60, np.uint8) if file.parent.name == "a" else load(file, *limits)
 
-    monkeypatch.setattr(Reader, "read_pages", greedy)
+    monkeypatch.setattr(images, "load_pictures", greedy)
     status, out, err = cli("read", "--crops", crops)
     assert (status, out.split()[-1]) == (1, "Chicago")
     assert err == f"kerasocr: {crops / 'a' / 'word.png'}: out of memory\n"

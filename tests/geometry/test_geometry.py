@@ -70,7 +70,7 @@ def test_reading_order_survives_shuffling_and_tilting(seed):
 
 def test_close_pairs_agree_with_brute_force():
     rng = np.random.default_rng(0)
-    (ends, starts), reaches = rng.uniform(0, 100, (2, 80, 2)) @ (1, 1j), rng.uniform(0, 20, 80)
+    (ends, starts), reaches = rng.uniform(0, 100, (2, 600, 2)) @ (1, 1j), rng.uniform(0, 9, 600)
     near = np.abs(ends[:, None] - starts) <= reaches[:, None]
     np.fill_diagonal(near, False)
     assert sorted(close_pairs(ends, starts, reaches)) == list(map(tuple, np.argwhere(near)))
@@ -86,3 +86,12 @@ def test_facing_pages_are_read_in_turn_but_table_cells_by_row():
 
     assert reading_order(grid(300)) == list(range(10))
     assert reading_order(grid(80)) == [0, 5, 1, 6, 2, 7, 3, 8, 4, 9]
+
+
+@pytest.mark.parametrize("stop", [170 + 50j, 120 + 150j, 5 + 20j])
+def test_a_straight_band_is_cut_as_a_curve_through_the_same_points_is(stop):
+    image = cv2.GaussianBlur(np.random.default_rng(0).integers(0, 256, (200, 200), "u1"), (0, 0), 2)
+    margins, straight = Margins(0.2, 0.3, 0), band(80 + 50j, stop)
+    curve = straighten(image, straight.part(0, straight.length, 3), margins, 32)
+    strip = cv2.resize(straighten(image, straight, margins, 32), curve.shape[::-1])
+    assert cv2.absdiff(strip, curve).mean() < 0.3

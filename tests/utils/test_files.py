@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from kerasocr.utils import parallel
-from kerasocr.utils.files import atomic_output, side_files
+from kerasocr.utils.files import atomic_file, atomic_output, side_files
 
 
 @pytest.mark.parametrize("mode", [0o600, 0o664])
@@ -14,6 +14,31 @@ def test_rewriting_keeps_the_permissions(mode, tmp_path):
     with atomic_output(path) as scratch:
         scratch.write_text("new")
     assert (path.read_text(), stat.S_IMODE(path.stat().st_mode)) == ("new", mode)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_rewritten_file_is_private_until_it_has_the_old_permissions(mode, tmp_path):
+    (path := tmp_path / "names.csv").touch()
+    path.chmod(mode)
+    with atomic_file(path) as stream:
+        stream.write(b"new")
+        assert stat.S_IMODE(os.fstat(stream.fileno()).st_mode) == 0o600
+    assert (path.read_text(), stat.S_IMODE(path.stat().st_mode)) == ("new", mode)
+
+
+def test_a_new_file_gets_the_usual_permissions(tmp_path):
+    (usual := tmp_path / "usual").touch()
+    with atomic_file(path := tmp_path / "new/names.csv") as stream:
+        stream.write(b"new")
+    assert path.stat().st_mode == usual.stat().st_mode
+
+
+def test_an_interrupted_file_leaves_the_old_one_and_nothing_else(tmp_path):
+    (path := tmp_path / "names.csv").write_text("old")
+    with pytest.raises(KeyboardInterrupt), atomic_file(path) as stream:
+        stream.write(b"new")
+        raise KeyboardInterrupt
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
 def test_side_files(tmp_path):

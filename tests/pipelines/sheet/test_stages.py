@@ -7,7 +7,7 @@ import pytest
 from fakes import FakeDetector, FakeRecogniser, band, draw
 
 from kerasocr import Page
-from kerasocr.config.sheet import LinkSettings, SheetSettings
+from kerasocr.config.sheet import LinkSettings, SearchSettings, SheetSettings
 from kerasocr.gazetteer import Gazetteer
 from kerasocr.inference.recogniser import Reading
 from kerasocr.pipelines.context import Candidate, ReadContext
@@ -77,6 +77,23 @@ def test_one_word_upside_down_is_read_without_turning_the_sheet():
     image[200:] = np.rot90(draw((200, 900), ("Hudson", 40, 40, 20)), 2)
     found = read(image)
     assert ([item.text for item in found.items], found.turns) == (["Albany", "Troy", "Hudson"], 0)
+
+
+def test_reading_the_other_way_starts_with_the_least_read_word_and_stops_when_it_gains_nothing():
+    image = draw(SHAPE, *(("Troy", 40, top, 12) for top in range(10, 190, 30)))
+    image[200:] = np.rot90(draw((200, 900), ("Schenectady", 40, 40, 12)), 2)
+    image[40:52, 400:448] = image[100:112, 400:448] = image[160:172, 400:448] = 200  # blots
+    turned = []
+
+    class Recogniser(FakeRecogniser):
+        def read_strips(self, strips):
+            turned.append(len(strips))
+            return super().read_strips(strips)
+
+    sheet = SheetSettings(search=SearchSettings(round_words=1, overview_heights=(99, 99)))
+    context = ReadContext(image, FakeDetector(), Recogniser(fast=True), sheet=sheet)
+    assert "Schenectady" in [item.text for item in read_sheet(context).items]
+    assert turned == [10, 1, 1]  # all to the right, then the word, and then one of the three blots
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
