@@ -7,8 +7,6 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cv2
-
 from kerasocr import images
 from kerasocr.bundle import Bundle
 from kerasocr.decoding import Lexicon, NGram
@@ -18,10 +16,11 @@ from kerasocr.images.colour import with_colour
 from kerasocr.images.polarity import page_polarities
 from kerasocr.inference.backends import AnyWidth, Network, open_network
 from kerasocr.inference.detector import Detector
-from kerasocr.inference.recogniser import Reading, Recogniser
+from kerasocr.inference.recogniser import Recogniser
 from kerasocr.pipelines import places
 from kerasocr.pipelines.context import ReadContext
-from kerasocr.pipelines.crop import read_crops, read_narrow_first
+from kerasocr.pipelines.crop import crop_items, read_crops, read_narrow_first
+from kerasocr.pipelines.fax import read_fax, with_square_pixels
 from kerasocr.pipelines.orientation import Found
 from kerasocr.pipelines.page import read_page
 from kerasocr.pipelines.sheet import read_sheet
@@ -178,19 +177,19 @@ class Reader:
             fits_form = self._forms and self._forms.fits(page.width, page.height)
             if picture.stretch == (1, 1) or fits_form:
                 return self._with_places(fill(picture.pixels), area)
-            return self._with_places(_read_fax(fill, picture), area)
+            return self._with_places(read_fax(fill, picture), area)
         except InputError as error:
             where = f", page {number}" if number > 1 else ""
             raise InputError(f"{page.image or 'image in memory'}{where}: {error}") from None
 
     def _read_crops(self, pictures: list[images.Picture], number: int = 1) -> list[Page]:
-        recogniser, crops = self._recogniser_in(None), list(map(_with_square_pixels, pictures))
+        recogniser, crops = self._recogniser_in(None), list(map(with_square_pixels, pictures))
         if recogniser.fast and self.bundle.unit == "word" and not recogniser.config.width:
             readings = read_narrow_first(recogniser, crops, self.bundle.sheet.fast_crops)
         else:
             readings = read_crops(recogniser, crops)
         return [
-            self._with_places(self._page(picture, number, _crop_items(reading, picture.pixels)))
+            self._with_places(self._page(picture, number, crop_items(reading, picture.pixels)))
             for picture, reading in zip(pictures, readings, strict=True)
         ]
 
@@ -237,32 +236,6 @@ class Reader:
 
 def _weight(picture: images.Picture) -> int:
     return max(picture.pixels.size, _TURN_PIXELS // _TURN_CROPS)
-
-
-def _crop_items(reading: Reading, image: Grey) -> tuple[Item, ...]:
-    height, width = image.shape
-    corners = ((0, 0), (width, 0), (width, height), (0, height))
-    polygon = corners[1:] + corners[:1] if reading.vertical else corners
-    return (reading.item(polygon),) if reading.text else ()
-
-
-def _with_square_pixels(picture: images.Picture) -> Grey:
-    if picture.stretch == (1, 1):
-        return picture.pixels
-    sides = zip(picture.pixels.shape[::-1], picture.stretch, strict=True)
-    return cv2.resize(picture.pixels, [round(side * factor) for side, factor in sides])
-
-
-def _read_fax(read: Callable[[Grey], Page], picture: images.Picture) -> Page:
-    """Read it with square pixels, and give the outlines in the file's own."""
-    page = read(square := _with_square_pixels(picture))
-    across, down = square.shape[1] / page.width, square.shape[0] / page.height
-
-    def unstretched(item: Item) -> Item:
-        polygon = tuple((round(x / across, 1), round(y / down, 1)) for x, y in item.polygon)
-        return replace(item, polygon=polygon)
-
-    return replace(page, items=tuple(map(unstretched, page.items)))
 
 
 def _open_recogniser(bundle: Bundle) -> Network:

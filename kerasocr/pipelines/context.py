@@ -19,7 +19,7 @@ from kerasocr.utils.parallel import MapFn, chunks
 
 T = TypeVar("T")
 R = TypeVar("R")
-WORDS_PER_TASK = 16  # a word is read in a millisecond, too little to hand to a thread by itself
+_WORDS_PER_TASK = 16  # a word is read in a millisecond, too little to hand to a thread by itself
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class ReadContext:
             strips = [straighten(self.image, band, margins, height) for band in task]
             return self.recogniser.read_strips(strips)
 
-        return chain.from_iterable(self.map(run, chunks(bands, WORDS_PER_TASK)))
+        return chain.from_iterable(self.map(run, chunks(bands, _WORDS_PER_TASK)))
 
     def read_together(self, bands: Iterable[Band], margins: Margins) -> Reading:
         height = self.recogniser.config.height

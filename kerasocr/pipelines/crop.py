@@ -8,6 +8,7 @@ from kerasocr.config.sheet import FastCropSettings
 from kerasocr.images.polarity import crop_polarities
 from kerasocr.inference.recogniser import Reading, Recogniser
 from kerasocr.preprocess import Grey
+from kerasocr.results import Item
 
 
 def read_crop(recogniser: Recogniser, crop: Grey) -> Reading:
@@ -30,6 +31,14 @@ def read_narrow_first(
     for i, full in zip(doubtful, read_crops(recogniser, [crops[i] for i in doubtful]), strict=True):
         readings[i] = max(full, readings[i], key=_sureness)
     return readings
+
+
+def crop_items(reading: Reading, image: Grey) -> tuple[Item, ...]:
+    """The one item of a crop, whose outline is the whole image, or none if it is blank."""
+    height, width = image.shape
+    corners = ((0, 0), (width, 0), (width, height), (0, height))
+    polygon = corners[1:] + corners[:1] if reading.vertical else corners
+    return (reading.item(polygon),) if reading.text else ()
 
 
 def _sureness(reading: Reading) -> float:
