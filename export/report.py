@@ -57,7 +57,7 @@ def description(bundle: Bundle, part: Part) -> dict[str, Any]:
         f"1 + 254 * (lightest - grey) / max(lightest - darkest, {MIN_CONTRAST}). "
         f"Pad on the right with {GAP}.",
         "output": f"CTC logits, one frame per {config.stride} pixels. Class {BLANK} is the blank, "
-        "and class i is alphabet[i - 1].",
+        "and the characters of the alphabet follow in their order.",
     }
 
 

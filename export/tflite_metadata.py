@@ -24,7 +24,9 @@ Table = dict[int, Any]  # by field number; a value is a byte, a string, a table 
 
 def with_metadata(model: bytes, name: str, facts: dict[str, Any]) -> bytes:
     """Add what `report.description` says of a network, and the label of each output channel."""
-    labels = facts.get("channels") or ["<blank>", *facts["alphabet"]]
+    names = facts.get("channels") or ["<blank>", *facts["alphabet"]]
+    # The support library skips a blank line, which would shift every later label.
+    labels = ["<space>" if label == " " else label for label in names]
     inner = ["rows", "columns", "channels"] if "channels" in facts else ["frames", "classes"]
     image: Table = {0: "image", 1: facts["input"], 2: ["batch", "height", "width", "grey"]}
     image[3] = {0: _IMAGE, 1: {0: _GRAYSCALE}}

@@ -84,7 +84,9 @@ def test_a_tflite_file_describes_itself(exported, maps):
     assert (about["regression_gain"], about["unit_height"]) == (6, 20)
     with zipfile.ZipFile(folder / "recogniser.tflite") as archive:
         labels = archive.read("labels.txt").decode().splitlines()
-    assert labels == ["<blank>", *maps.bundle.recogniser.alphabet]
+    assert all(map(str.strip, labels))
+    characters = [label.replace("<space>", " ") for label in labels]
+    assert characters == ["<blank>", *maps.bundle.recogniser.alphabet]
     model = schema.ModelT.InitFromPackedBuf((folder / "recogniser.tflite").read_bytes())
     (entry,) = (entry for entry in model.metadata if entry.name == b"TFLITE_METADATA")
     standard = bytes(model.buffers[entry.buffer].data)
