@@ -126,7 +126,7 @@ def main() -> None:
     parser.add_argument("--exports", type=Path, default="build/exports", help="kept, and reused")
     parser.add_argument("--times", action="store_true", help="time and memory, on an idle machine")
     args = parser.parse_args()
-    bench = Bench(args.data.resolve(), Path(sys.executable))
+    bench = Bench(args.data.resolve())
     args.exports.mkdir(parents=True, exist_ok=True)
     os.chdir(args.exports)
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
