@@ -58,7 +58,8 @@ def plan(
     architecture, width = architecture_of(config), config.width or _row_width(job, config)
     size, budget = _batch_size(job, width), _budget(job, 1)
     if architecture.character_cnn and not job.start:
-        yield (first := _characters(job, config, architecture.character_cnn, size))
+        first = character_phase(job, config, architecture.character_cnn, size, _PRETRAINING)
+        yield first
         adopt_character_cnn(model, first.model)
         budget = _budget(job, 1 - _PRETRAINING)
     length = max([width // config.stride // 2, *(len(crop.text) for crop in job.data)])
@@ -131,12 +132,14 @@ def _mixture(
     return LayeredBatches(joined, styled, words, prepared), Stage(style, prepared)
 
 
-def _characters(job: Job, config: RecogniserConfig, build: Builder, rows: int) -> Phase:
-    """Pre-train on isolated characters, with as many per step as a batch of lines holds."""
+def character_phase(
+    job: Job, config: RecogniserConfig, build: Builder, rows: int, share: float
+) -> Phase:
+    """Train on isolated characters for a share of the budget, with as many as `rows` lines hold."""
     config = replace(config, width=config.height)
     characters: Any = copy.copy(job.generator)
     characters.max_length, count = 1, rows * job.recipe.max_length
     batches = PositionBatches(characters, config, count, positions=1, folded=False)
     checkpoint, identity = job.run_folder / "characters.npz", repr((config, job.seed))
-    budget = _budget(job, _PRETRAINING)
+    budget = _budget(job, share)
     return Phase(build(config), position_loss, batches, count, budget, checkpoint, identity)

@@ -5,20 +5,23 @@ Bundles are kept in WORK, so a stopped run carries on. No row sees the real data
 
 import argparse
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from segmentation import SegmentingReader
 
-from kerasocr import Reader
+from kerasocr import Reader, images
 from kerasocr.bundle import Bundle
 from kerasocr.cli import options
 from kerasocr.data_gen.batches import CropBatches
 from kerasocr.data_gen.handwriting.lines import HandwrittenLines
 from kerasocr.data_gen.handwriting.styles import STYLES
 from kerasocr.data_gen.maps.words import PLAIN, MapWords
+from kerasocr.decoding import DecoderSettings, NGram
+from kerasocr.decoding.scorer import Scorer
 from kerasocr.evaluation import metrics
 from kerasocr.labels import Label, read_labels
 from kerasocr.lm import kneser_ney
@@ -27,9 +30,21 @@ from kerasocr.training.recipes import RECIPES, Recipe
 from kerasocr.utils.files import read_text
 
 Row = list[str]
+Pairs = list[tuple[str, str]]  # labels and readings
+LineReader = Callable[[list[Label], Path | None], Pairs]  # takes an n-gram, or None for none
 
 WORDS_A_STEP, FINE_TUNING_WORDS = 128, 32_800
 FINE_TUNING_RATE = 1e-3  # the paper's 5e-5 is for 60 to 80 epochs
+LINES_A_STEP = 16
+HANDWRITING_ROWS = {  # the recipe, its width and the distortion
+    "segmentation": ("dcrn-os", 0.5, "full"),  # only the recipe's character CNN is used
+    "dcrn-ofs": ("dcrn-ofs", 0.5, "full"),
+    "dcrn-os": ("dcrn-os", 0.5, "full"),
+    "dcrn": ("dcrn", 0.25, "full"),
+    "dcrn-paper": ("dcrn", 0.25, "paper"),
+    "dcrn-none": ("dcrn", 0.25, "none"),
+}
+SEGMENTATION_DECODER = DecoderSettings(lm_weight=0.4, length_bonus=2.0, end_weight=0)
 
 
 def maps_table(args: argparse.Namespace) -> Iterator[Row]:
@@ -87,10 +102,10 @@ def handwriting_table(args: argparse.Namespace) -> Iterator[Row]:
     if not (trigram := args.work / "trigram.lm").exists():
         lines = (line for path in args.text for line in read_text(path).splitlines())
         kneser_ney.train(lines, order=3, max_bytes=8_000_000).save(trigram)
-    yield ["network", "distortion", *(f"{s}{how}" for s in sets for how in ("", ", trigram"))]
-    rows = [("dcrn", "full"), ("dcrn-os", "full"), ("dcrn-ofs", "full")]
-    for name, distortion in (*rows, ("dcrn", "paper"), ("dcrn", "none")):
-        recipe = RECIPES[name].narrowed(0.25 if name == "dcrn" else 0.5)
+    yield ["row", *(f"{s}{how}" for s in sets for how in ("", ", trigram"))]
+    for row in args.rows:
+        name, width, distortion = HANDWRITING_ROWS[row]
+        recipe = RECIPES[name].narrowed(width)
         config, style = recipe.family.recogniser, replace(STYLES[distortion], vertical_chance=0)
         generator = HandwrittenLines(
             args.fonts + args.patterns,
@@ -100,13 +115,42 @@ def handwriting_table(args: argparse.Namespace) -> Iterator[Row]:
             config.height,
             recipe.max_length,
         )
-        bundle = _train(args, f"{name}-{distortion}", recipe, generator, batch=16)
+        read = (_segmenting if row == "segmentation" else _end_to_end)(args, row, recipe, generator)
         scores = (
-            metrics.score(_read(labels, bundle, **decoding), "line")
+            metrics.score(read(labels, ngram), "line")
             for labels in sets.values()
-            for decoding in ({"greedy": True}, {"ngram": trigram})
+            for ngram in (None, trigram)
         )
-        yield [name, distortion, *(f"{100 * s['ler']:.1f} / {100 * s['ser']:.1f}" for s in scores)]
+        yield [row, *(f"{100 * s['ler']:.1f} / {100 * s['ser']:.1f}" for s in scores)]
+
+
+def _end_to_end(args: argparse.Namespace, name: str, recipe: Recipe, generator: Any) -> LineReader:
+    bundle = _train(args, name, recipe, generator, batch=LINES_A_STEP)
+    return lambda labels, ngram: _read(labels, bundle, greedy=not ngram, ngram=ngram)
+
+
+def _segmenting(args: argparse.Namespace, name: str, recipe: Recipe, generator: Any) -> LineReader:
+    """Train the character CNN alone for the whole budget. Its checkpoint is what is kept."""
+    from keras import ops
+
+    from kerasocr.models.dcrn import build_character_cnn
+    from kerasocr.training.fit import LoaderOptions, default_optimizer, fit
+    from kerasocr.training.phases import character_phase
+
+    job = Job(recipe, generator, args.work / f"{name}-{args.steps}", steps=args.steps, base=False)
+    config = replace(recipe.family.recogniser, width=recipe.family.recogniser.height)
+    phase = character_phase(job, config, build_character_cnn, LINES_A_STEP, share=1)
+    fit(phase, LoaderOptions(workers=args.workers), default_optimizer(job.rate), job.rate)
+
+    def classify(crops: np.ndarray) -> np.ndarray:
+        return np.asarray(ops.log_softmax(phase.model(crops[..., None])[:, 0]))
+
+    def read(labels: list[Label], ngram: Path | None) -> Pairs:
+        scorer = Scorer(SEGMENTATION_DECODER, NGram.load(ngram) if ngram else None, None)
+        reader = SegmentingReader(classify, config, scorer)
+        return [(label.text, reader.read(images.load(label.image))) for label in labels]
+
+    return read
 
 
 def _train(
@@ -120,7 +164,7 @@ def _train(
     return Bundle.open(output)
 
 
-def _read(labels: list[Label], bundle: Bundle, **decoding: Any) -> list[tuple[str, str]]:
+def _read(labels: list[Label], bundle: Bundle, **decoding: Any) -> Pairs:
     reader = Reader(bundle.path, threads=1, **decoding)
     return [(label.text, reader.read(label.image, crop=True).text) for label in labels]
 
@@ -132,6 +176,13 @@ if __name__ == "__main__":
     parser.add_argument("work", metavar="WORK", type=Path)
     parser.add_argument("--steps", type=int, default=1500, help="of each row, or of pre-training")
     parser.add_argument("--epochs", type=int, default=2, help="maps: of fine-tuning")
+    parser.add_argument(
+        "--rows",
+        nargs="+",
+        choices=HANDWRITING_ROWS,
+        default=list(HANDWRITING_ROWS),
+        help="handwriting: the rows to print (default: all)",
+    )
     options.add_generator_options(parser)
     arguments = parser.parse_args()
     options.import_keras()
