@@ -59,6 +59,13 @@ def test_the_readme_lists_every_page_and_every_picture_is_shown():
     assert set(ROOT.glob("docs/*.*")) <= {file for page in PAGES for file, _ in links(page)}
 
 
+def test_the_files_that_the_manual_names_exist():
+    pattern = r"(?<![\w./-])(?:kerasocr|data_gen|export|examples|scripts|tests)/[\w/]+\.(?:py|js)\b"
+    manual = (text for page, text in TEXTS.items() if page.parent.name == "docs")
+    named = {name for text in manual for name in re.findall(pattern, text)}
+    assert named and {name for name in named if not (ROOT / name).exists()} == set()
+
+
 def test_the_reference_has_every_name_that_an_example_imports():
     listed = {f"{module}.{name}" for module, owner, name, _ in reference() if not owner}
     modules = {module for module, *_ in reference()}
