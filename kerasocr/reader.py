@@ -7,6 +7,8 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from kerasocr import images
 from kerasocr.bundle import Bundle
 from kerasocr.decoding import Lexicon, NGram
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
     from kerasocr.forms.read import FormReader
 
 _COLOUR_PIXELS = 1 << 26  # a larger sheet is read in grey alone, since colour triples its memory
-_TURN_PIXELS, _TURN_CROPS = 1 << 22, 64  # of the crops that are read together, at most
+_GROUP_PIXELS, _GROUP_CROPS = 1 << 22, 64  # of the crops that are read together, at most
 
 
 class Reader:
@@ -43,7 +45,8 @@ class Reader:
         model: A preset ("maps" or "handwriting"), or the folder of a bundle or an export.
         threads: How many share the work on one image; by default, one per core. The results do not
             depend on it.
-        fast: Leave out the second search of doubtful text, which trades accuracy for speed.
+        fast: Trade accuracy for speed: leave out the second search of doubtful text, and read
+            cropped words narrower.
         lexicon: A file of names to prefer.
         gazetteer: A GeoNames dump or a table of place names. It guides the reading of a map, and
             sets the `place` of the labels that it holds.
@@ -121,13 +124,17 @@ class Reader:
         The crops are read in groups, on the calling thread. A bad one raises InputError, perhaps
         before the earlier crops of its group are yielded.
         """
-        pictures = (self._load_one(source, crop=True) for source in sources)
-        for turn in chunks_by_weight(pictures, _weight, _TURN_PIXELS):
+        if images.is_file(sources):
+            raise TypeError("read_crops takes several sources; for one, use read")
+        # A camera's loop may fill the same array again before its group is read.
+        kept = (source.copy() if isinstance(source, np.ndarray) else source for source in sources)
+        pictures = (self._load_one(source, crop=True) for source in kept)
+        for group in chunks_by_weight(pictures, _weight, _GROUP_PIXELS):
             try:
-                pages = None if self._forms else self._read_crops(turn)
+                pages = None if self._forms else self._read_crops(group)
             except InputError:  # one by one, the error names its image
                 pages = None
-            yield from pages or (self._read(picture, 1, crop=True) for picture in turn)
+            yield from pages or (self._read(picture, 1, crop=True) for picture in group)
 
     def read_pages(
         self,
@@ -235,7 +242,7 @@ class Reader:
 
 
 def _weight(picture: images.Picture) -> int:
-    return max(picture.pixels.size, _TURN_PIXELS // _TURN_CROPS)
+    return max(picture.pixels.size, _GROUP_PIXELS // _GROUP_CROPS)
 
 
 def _open_recogniser(bundle: Bundle) -> Network:

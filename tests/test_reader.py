@@ -43,6 +43,16 @@ def test_crops_read_together_as_they_do_alone(model, fast, words, lines):
     assert list(reader.read_crops(crops)) == [reader.read(crop, crop=True) for crop in crops]
 
 
+def test_an_array_may_be_filled_again_for_each_crop(maps, letter):
+    def camera():
+        frame = np.empty((32, 120), np.uint8)
+        for text in "Ohio", "Texas":
+            frame[:] = letter(text).resize((120, 32))
+            yield frame
+
+    assert [page.text for page in maps.read_crops(camera())] == ["Ohio", "Texas"]
+
+
 def test_a_bad_crop_among_many_is_named(maps, letter, tmp_path):
     letter("Ohio").save(good := tmp_path / "good.png")
     Image.new("L", (9000, 4)).save(bad := tmp_path / "thread.png")

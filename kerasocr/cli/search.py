@@ -7,7 +7,7 @@ from pathlib import Path
 from kerasocr import formats
 from kerasocr.cli import options, report
 from kerasocr.errors import InputError
-from kerasocr.utils.files import atomic_output, require_not_input
+from kerasocr.utils.files import atomic_file, require_not_input
 
 _FORMATS = "text", "jsonl", "csv", "geojson", "html"
 
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     if file:
         require_not_input(file, [collection.database.path])
         formats.require_not_scan(file)
-        with atomic_output(file) as scratch, scratch.open("wb") as stream:
+        with atomic_file(file) as stream:
             hits.write(found, stream, format, args.crs, failures.append)
     else:
         hits.write(found, sys.stdout.buffer, format, args.crs, failures.append)

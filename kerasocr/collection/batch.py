@@ -1,5 +1,6 @@
 """Reading many files on every core or on a cluster, so that one bad file costs only itself."""
 
+import math
 import re
 import signal
 import sys
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 File = Path | str | bytes  # a string is a URL
 
-_CROP_CHUNK = 32  # crops that a thread or a process takes at once
+_CROP_CHUNK = 32  # crops that a thread or a process takes at once, at most
 # Threads wait for each other's Python code, but processes take time to start. With this many files
 # per core, processes are faster.
 _MANY_CROPS, _MANY_SCENES = 500, 3
@@ -89,7 +90,7 @@ class BatchReader:
             return self._in_processes(files, crops)
         if not crops:  # the reader's threads share each sheet or page
             return (_read(reader, crops, file) for file in files)
-        chunks = _split(files, _CROP_CHUNK)
+        chunks = _split(files, min(_CROP_CHUNK, math.ceil(len(files) / (2 * reader.threads))))
         return chain.from_iterable(reader.map(partial(_read_all, reader, crops), chunks))
 
     def _in_processes(self, files: Sequence[File], crops: bool) -> Iterator[Result]:

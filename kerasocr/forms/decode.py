@@ -32,7 +32,7 @@ _CROWDED = 0.62  # of the usual step between the characters of a line
 _HALF_UNREAD = -1.0
 _KANJI_PAIR = regex.compile(r"\p{Han}[\p{Han}\p{Hiragana}\p{Katakana}]|\p{Katakana}\p{Han}")
 MISFIT_CONFIDENCE = 0.2  # at most
-_OVERRULED = 0.8  # the highest confidence of a text that wins only because it fits
+_OVERRULED = 0.8  # the highest confidence of a text that wins only because it fits, or overfills
 
 
 class Look(NamedTuple):
@@ -121,7 +121,10 @@ class _Guide:
 
 
 class Ranking:
-    """The rival texts of one field, with their scores. `prior` scores other evidence."""
+    """The rival texts of one field, with their scores.
+
+    `prior` scores other evidence. A text of more than `room` characters is never sure.
+    """
 
     def __init__(
         self,
@@ -129,8 +132,10 @@ class Ranking:
         constraint: Constraint,
         scorer: Scorer | None,
         prior: Callable[[str], float] = lambda text: 0,
+        room: int | None = None,
     ) -> None:
         self._looks, self._constraint, self._prior = looks, constraint, prior
+        self._room = math.inf if room is None else room
         self._free = _Guide(scorer if constraint.is_prose else None, None)
         self._seen: dict[str, float] = {}  # how well each text matches the image
         self._scores: dict[str, float] = {}
@@ -187,7 +192,7 @@ class Ranking:
         confidence = shares.pop(fold(best, "line")) / total
         if not self._constraint.fits(best):
             confidence = min(confidence, MISFIT_CONFIDENCE)
-        elif self._looks_like_a_misfit():
+        elif self._looks_like_a_misfit() or len(best.replace(" ", "")) > self._room:
             confidence = min(confidence, _OVERRULED)
         others = [
             Alternative(text.strip(), min(confidence, shares.pop(fold(text, "line")) / total))

@@ -1,6 +1,5 @@
 """Reading the writing in one field: its lines, the cells of its comb, or the parts of its date."""
 
-import math
 from collections.abc import Callable, Sequence
 from itertools import chain, pairwise
 from typing import cast
@@ -43,7 +42,6 @@ _MARGIN, _MAX_CANDIDATES = 10.0, 12  # per frame; wide, since a constraint may n
 _CLEAR = -0.05  # the score of a first look that needs no second
 _BESIDE_DIGITS = 0.35  # the weight of all the recogniser's looks, where the classifier's is 1
 _STRAY_STOP = -2.5  # the score of a comma or stop too few or too many
-_NO_CELL = -5.0  # the score of a character more than there are filled cells
 _LONGEST_LIST = 1.4  # line heights per entry of a list that is read in parts
 _SEPARATORS = {"date": ("年", "月", "日"), "phone": ("(", ")", "-"), "postal_code": ("-",)}
 
@@ -86,7 +84,9 @@ class TextField:
             weight, looks = weight * _BESIDE_DIGITS, [Look(by_digit)]
         looks += [Look(joined(lattices), weight) for lattices in by_view]
         scorer = None if self._recogniser.decoder.greedy else self._recogniser.decoder.scorer
-        return Ranking(looks, self._constraint, scorer, count_prior(pieces, numeric))
+        # Numbers have no limit, since their hyphens and commas are often written between the cells.
+        room = sum(map(len, pieces)) if _has_cells(pieces) and not numeric else None
+        return Ranking(looks, self._constraint, scorer, _punctuation_prior(pieces, numeric), room)
 
     def _is_settled(self, lattice: Lattice, by_digit: Lattice | None) -> bool:
         """Whether the first look leaves little doubt, or the digit classifier bears it out."""
@@ -181,20 +181,20 @@ def _by_digit(pieces: Sequence[Piece], lattices: Sequence[Lattice]) -> Lattice |
     return joined(merged) if any(found) else None
 
 
-def count_prior(pieces: Sequence[Piece], numeric: bool) -> Callable[[str], float]:
-    """Score a text by whether its stops, which CTC often skips, and its length suit the ink."""
+def _has_cells(pieces: Sequence[Piece]) -> bool:
+    return any(isinstance(piece, list) and len(piece) > 1 for piece in pieces)
+
+
+def _punctuation_prior(pieces: Sequence[Piece], numeric: bool) -> Callable[[str], float]:
+    """Score a text by whether it has as many commas and stops as the ink, which CTC often skips."""
     stops = [find_stops(side_by_side(piece)) for piece in pieces if not isinstance(piece, str)]
     least, most = sum(len(plain) for plain, _ in stops), sum(count for _, count in stops)
-    in_cells = any(isinstance(piece, list) and len(piece) > 1 for piece in pieces)
-    # Numbers are exempt, since their hyphens and commas are often written between the cells.
-    room = sum(map(len, pieces)) if in_cells and not numeric else math.inf
-    if numeric or in_cells:
+    if numeric or _has_cells(pieces):
         least = 0  # the digits' own look counts their points, and a comb has cells for them
 
     def prior(text: str) -> float:
         count = sum(map(text.count, ",.、。・"))
-        extra = max(0, len(text.replace(" ", "")) - room)
-        return _STRAY_STOP * max(0, least - count, count - most) + _NO_CELL * extra
+        return _STRAY_STOP * max(0, least - count, count - most)
 
     return prior
 

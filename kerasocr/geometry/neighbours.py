@@ -26,8 +26,10 @@ def near_pairs(
     firsts, lasts = (np.searchsorted(rows, centres.imag + side * reach) for side in (-1, 1))
     for block in range(0, len(centres), _BLOCK):
         first, last = firsts[block : block + _BLOCK], lasts[block : block + _BLOCK]
-        own = np.repeat(np.arange(len(first)), last - first)
-        other = np.arange(len(own)) + (last - (last - first).cumsum())[own]  # each one's rows
+        # Pair each end with the points from `first` to `last`, whose rows are within its reach.
+        counts = last - first
+        own = np.repeat(np.arange(len(counts)), counts)
+        other = np.arange(len(own)) + np.repeat(last - counts.cumsum(), counts)
         own += block
         near = np.abs(points[other] - centres[own]) <= reach[own]
         yield from zip(own[near].tolist(), order[other[near]].tolist(), strict=True)

@@ -24,7 +24,7 @@ MAX_ASPECT = 2000  # a crop's length over its height; several thousand character
 
 # Height over width. Between the two, a crop may be one tall character or a short column.
 MAYBE_COLUMN, SURELY_COLUMN = 1.15, 3.5
-_TURN_COLUMNS = 2048  # pixels of input whose outputs are held at once
+_GROUP_COLUMNS = 2048  # pixels of input whose outputs are held at once
 _SPACE_MARGIN = 2.2  # below the best logit of its frame, which is odds of 1 to 9
 
 
@@ -126,9 +126,9 @@ class Recogniser:
         widths = [view.image.shape[1] for view, _ in frames]
         order = sorted(range(len(strips)), key=widths.__getitem__)
         readings = {}
-        for turn in chunks_by_weight(order, widths.__getitem__, _TURN_COLUMNS):
-            outputs = [self.network(frames[i][0].image) for i in turn]
-            for i, logits in zip(turn, outputs, strict=True):
+        for group in chunks_by_weight(order, widths.__getitem__, _GROUP_COLUMNS):
+            outputs = [self.network(frames[i][0].image) for i in group]
+            for i, logits in zip(group, outputs, strict=True):
                 readings[i] = self._decode(*frames[i], logits, vertical[i])
         return [readings[i] for i in range(len(strips))]
 
@@ -139,7 +139,8 @@ class Recogniser:
         # Padding can make a column look square, and a narrow character is tall without it.
         shapes = [crop.shape, without_padding(crop).shape] if self._looks else [crop.shape]
         tallness = [height / width for height, width in shapes]
-        return [False] * (min(tallness) < SURELY_COLUMN) + [True] * (max(tallness) > MAYBE_COLUMN)
+        possible = {False: min(tallness) < SURELY_COLUMN, True: max(tallness) > MAYBE_COLUMN}
+        return [vertical for vertical in possible if possible[vertical]]
 
     def _frame(self, strip: Grey) -> tuple[View, Line | None]:
         """The first look at a strip, and the line from which any further looks are cut."""

@@ -5,11 +5,10 @@ from PIL import Image
 
 from kerasocr.forms import postal
 from kerasocr.forms.constraint import Constraint
-from kerasocr.forms.decode import Look, Ranking, joined
+from kerasocr.forms.decode import Look, Ranking, certain, joined
 from kerasocr.forms.digits import digit_lattice
 from kerasocr.forms.kinds import standard_value
 from kerasocr.forms.template import Field
-from kerasocr.forms.text_field import count_prior
 
 
 def ranking(*frames, **keys):
@@ -64,12 +63,11 @@ def test_the_constraint_decides_between_close_readings(frames, keys, text):
     assert (item.text, item.confidence > 0.9) == (text, True)
 
 
-@pytest.mark.parametrize(("cells", "text"), [(2, "AB"), (3, "A-B")])
-def test_a_comb_holds_no_more_characters_than_it_has_filled_cells(cells, text):
-    frames = [("A", 0.0)], [("-", np.log(0.9)), ("", np.log(0.1))], [("B", 0.0)]
-    looks, filled = [Look(dict(enumerate(frames)))], [np.full((20, 12), 255, np.uint8)] * cells
-    prior = count_prior([filled], numeric=False)
-    assert Ranking(looks, Constraint(Field("a", (0, 0, 1, 1))), None, prior).item().text == text
+@pytest.mark.parametrize(("cells", "sure"), [(2, False), (3, True)])
+def test_more_characters_than_filled_cells_are_reported_but_doubted(cells, sure):
+    looks, field = [Look(certain("A12"))], Field("a", (0, 0, 1, 1))
+    item = Ranking(looks, Constraint(field), None, room=cells).item()
+    assert (item.text, item.confidence >= 0.9) == ("A12", sure)
 
 
 @pytest.mark.parametrize("rival", [1e-1, 1e-2, 1e-3, 1e-5])

@@ -25,12 +25,14 @@ def check_ends(context: ReadContext, words: list[Candidate]) -> list[Candidate]:
     stands is left alone. So is the end of a word in small letters, where a town's symbol often
     stands and would be read as one more.
     """
-    reach, doubted = context.sheet.search.end_reach, []
-    for i, word in enumerate(words):
-        text = word.reading.text
-        if len(text) >= context.sheet.long_word:
-            doubted += [(i, False)] * (text.isupper() or text[0].islower())
-            doubted += [(i, True)] * text.isupper()
+    reach = context.sheet.search.end_reach
+    doubted = [
+        (i, at_end)
+        for i, text in enumerate(word.reading.text for word in words)
+        for at_end in (False, True)
+        if len(text) >= context.sheet.long_word
+        and (text.isupper() or (text[0].islower() and not at_end))
+    ]
 
     def beyond(i: int, at_end: bool) -> Band:
         band = words[i].band
