@@ -198,3 +198,12 @@ def test_every_row_has_frames_enough_for_its_labels(words, packed):
 def test_echoing_keeps_every_batch_and_adds_repeats():
     heard = list(echoed(range(100), 2.5))
     assert (len(heard), set(heard)) == (250, set(range(100)))
+
+
+def test_the_listed_share_of_texts_comes_from_the_word_list(tmp_path, random):
+    (path := tmp_path / "names.txt").write_text("Zzyzxville\n")
+    usual, listed = (
+        np.mean(["zzyzxville" in text(random).lower() for _ in range(4000)])
+        for text in (MapText([path]), MapText([path], listed_share=0.4))
+    )
+    assert listed == pytest.approx(0.4 + 0.6 * usual, abs=0.03)
