@@ -14,7 +14,7 @@ from kerasocr.data_gen.style.layers import Layers
 from kerasocr.data_gen.style.losses import Tensor
 from kerasocr.data_gen.style.optimisation import overlay
 from kerasocr.errors import InputError
-from kerasocr.utils.files import atomic_output
+from kerasocr.utils.files import atomic_file
 
 FORMAT = 1
 CODE = 12  # numbers that describe one crop of a map
@@ -84,7 +84,7 @@ class Style:
 
     def save(self, path: Path) -> None:
         described: dict[str, Any] = {"codes": self.codes, "sources": list(self.sources)}
-        with atomic_output(path) as scratch, scratch.open("wb") as file:
+        with atomic_file(path) as file:
             np.savez_compressed(file, *self.painter.get_weights(), style_format=FORMAT, **described)
 
     def paint_layers(self, given: Layers) -> Tensor:

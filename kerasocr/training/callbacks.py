@@ -18,7 +18,7 @@ from tqdm import tqdm
 
 from kerasocr.data_gen.workers import TimedIterator
 from kerasocr.errors import InputError
-from kerasocr.utils.files import atomic_output
+from kerasocr.utils.files import atomic_file
 
 _COMPILING_STEPS = 2
 _STEPS_PER_UPDATE = 10  # JAX copies its state back whenever a callback touches the model
@@ -123,7 +123,7 @@ class ResumeCheckpoint(keras.callbacks.Callback):
             return
         arrays, budget = [variable.numpy() for variable in self._variables()], self._budget
         # Given a path, NumPy would add ".npz" to any other suffix.
-        with atomic_output(self._path) as scratch, scratch.open("wb") as file:
+        with atomic_file(self._path) as file:
             np.savez(
                 file, *arrays, recipe=self._identity, seconds=budget.seconds, steps=budget.steps
             )
