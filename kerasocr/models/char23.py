@@ -9,9 +9,8 @@ from kerasocr.models.blocks import conv_norm
 from kerasocr.text import BLANK
 
 _KERNELS, _POOLED = (5, 5, 3, 3, 3), (True, True, False, True, False)
-_DROPOUT_PER_UNIT = (
-    0.5 / 4096
-)  # the paper's 0.5 at full width; a narrow layer has no units to spare
+# This gives the paper's 0.5 at full width. A narrow layer has no units to spare.
+_DROPOUT_PER_UNIT = 0.5 / 4096
 _SURE = 12.0  # a logit that leaves the other classes no chance, and int8 enough resolution
 
 
