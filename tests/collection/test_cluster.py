@@ -9,7 +9,7 @@ from kerasocr.collection import Collection, batch, cluster
 
 
 def test_a_killed_worker_changes_no_result(cli, letter, tmp_path, monkeypatch):
-    monkeypatch.setattr(batch, "_PROCESS_CHUNK", 1)
+    monkeypatch.setattr(batch, "_CROP_CHUNK", 1)
     monkeypatch.setattr(cluster, "_AHEAD", 6)
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
