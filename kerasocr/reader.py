@@ -21,7 +21,7 @@ from kerasocr.inference.detector import Detector
 from kerasocr.inference.recogniser import Recogniser
 from kerasocr.pipelines import places
 from kerasocr.pipelines.context import ReadContext
-from kerasocr.pipelines.crop import crop_items, read_crops, read_narrow_first
+from kerasocr.pipelines.crop import crop_items, read_crops
 from kerasocr.pipelines.fax import read_fax, with_square_pixels
 from kerasocr.pipelines.orientation import Found
 from kerasocr.pipelines.page import read_page
@@ -45,8 +45,7 @@ class Reader:
         model: A preset ("maps" or "handwriting"), or the folder of a bundle or an export.
         threads: How many share the work on one image; by default, one per core. The results do not
             depend on it.
-        fast: Trade accuracy for speed: leave out the second search of doubtful text, and read
-            cropped words narrower.
+        fast: Leave out the second search of doubtful text, which trades accuracy for speed.
         lexicon: A file of names to prefer.
         gazetteer: A GeoNames dump or a table of place names. It guides the reading of a map, and
             sets the `place` of the labels that it holds.
@@ -190,11 +189,7 @@ class Reader:
             raise InputError(f"{page.image or 'image in memory'}{where}: {error}") from None
 
     def _read_crops(self, pictures: list[images.Picture], number: int = 1) -> list[Page]:
-        recogniser, crops = self._recogniser_in(None), list(map(with_square_pixels, pictures))
-        if recogniser.fast and self.bundle.unit == "word" and not recogniser.config.width:
-            readings = read_narrow_first(recogniser, crops, self.bundle.sheet.fast_crops)
-        else:
-            readings = read_crops(recogniser, crops)
+        readings = read_crops(self._recogniser_in(None), list(map(with_square_pixels, pictures)))
         return [
             self._with_places(self._page(picture, number, crop_items(reading, picture.pixels)))
             for picture, reading in zip(pictures, readings, strict=True)

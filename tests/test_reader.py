@@ -32,11 +32,9 @@ def test_results_do_not_depend_on_order_or_threads(maps, words):
         assert list(pool.map(lambda crop: maps.read(crop, crop=True), crops[::-1])) == alone[::-1]
 
 
-@pytest.mark.parametrize(
-    ("model", "fast"), [("maps", False), ("maps", True), ("handwriting", False)]
-)
-def test_crops_read_together_as_they_do_alone(model, fast, words, lines):
-    reader, rng = Reader(model, fast=fast), np.random.default_rng(0)
+@pytest.mark.parametrize("model", ["maps", "handwriting"])
+def test_crops_read_together_as_they_do_alone(model, words, lines):
+    reader, rng = Reader(model), np.random.default_rng(0)
     generator, count = (words, 70) if model == "maps" else (lines, 12)
     crops = [generator(rng).image for _ in range(count)]
     crops += [~crops[0], np.full((30, 90), 255, np.uint8)]

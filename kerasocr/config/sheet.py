@@ -142,14 +142,6 @@ class LinkSettings:
 
 
 @dataclass(frozen=True)
-class FastCropSettings:
-    """How `--fast` reads words that are already cropped. On sheets, it would lose too many."""
-
-    narrow: float = 0.75  # the share of its width at which a word is read first
-    confidence: float = 0.5  # a less confident word is read again at its full width
-
-
-@dataclass(frozen=True)
 class SheetSettings:
     """Everything that was tuned, beside the networks, for reading whole map sheets."""
 
@@ -164,4 +156,3 @@ class SheetSettings:
     word: WordTerms = field(default_factory=WordTerms)
     spaced: SpacedSettings = field(default_factory=SpacedSettings)
     link: LinkSettings = field(default_factory=LinkSettings)
-    fast_crops: FastCropSettings = field(default_factory=FastCropSettings)

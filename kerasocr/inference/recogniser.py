@@ -15,7 +15,7 @@ from kerasocr.inference.backends import Network, Output
 from kerasocr.inference.draft import Draft, Favour
 from kerasocr.inference.second_look import SecondLook
 from kerasocr.inference.views import Line, View, without_padding
-from kerasocr.preprocess import Grey, input_width, prepare, turn_column
+from kerasocr.preprocess import Grey, prepare, turn_column
 from kerasocr.results import Alternative, Item, Point
 from kerasocr.text import Alphabet
 from kerasocr.utils.parallel import chunks_by_weight
@@ -83,7 +83,6 @@ class Recogniser:
     n_best: int = 1
     fast: bool = False  # whether to leave out the steps that trade speed for accuracy
     looks: LookSettings | None = None  # without them, a crop is read once, as it is
-    narrow: float = 1.0  # the share of its width at which such a crop is shown to the network
 
     @classmethod
     def of(
@@ -150,8 +149,7 @@ class Recogniser:
         if looks := self._looks:
             line = Line.of(strip, self.config.height)
             return line.first_view(looks), line
-        width = self.config.width or input_width((rows, columns * self.narrow), self.config.height)
-        return View(prepare(strip, self.config, width), 0, 1), None
+        return View(prepare(strip, self.config), 0, 1), None
 
     def _decode(self, view: View, line: Line | None, logits: Output, vertical: bool) -> Reading:
         first, others = self.decoder.best(self.decoder.lattice(logits.values, logits.scale))

@@ -1,10 +1,8 @@
 """Reading images that each hold one word or line."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain, islice
 
-from kerasocr.config.sheet import FastCropSettings
 from kerasocr.images.polarity import crop_polarities
 from kerasocr.inference.recogniser import Reading, Recogniser
 from kerasocr.preprocess import Grey
@@ -20,17 +18,6 @@ def read_crops(recogniser: Recogniser, crops: Sequence[Grey]) -> list[Reading]:
     ways = list(map(crop_polarities, crops))
     readings = iter(recogniser.read_crops(list(chain.from_iterable(ways))))
     return [max(islice(readings, len(own)), key=_sureness) for own in ways]
-
-
-def read_narrow_first(
-    recogniser: Recogniser, crops: Sequence[Grey], settings: FastCropSettings
-) -> list[Reading]:
-    """Read words narrower than they are, which is cheaper, and the doubtful ones again in full."""
-    readings = read_crops(replace(recogniser, narrow=settings.narrow), crops)
-    doubtful = [i for i, reading in enumerate(readings) if _sureness(reading) < settings.confidence]
-    for i, full in zip(doubtful, read_crops(recogniser, [crops[i] for i in doubtful]), strict=True):
-        readings[i] = max(full, readings[i], key=_sureness)
-    return readings
 
 
 def crop_items(reading: Reading, image: Grey) -> tuple[Item, ...]:

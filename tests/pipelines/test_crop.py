@@ -1,14 +1,10 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from kerasocr import InputError, Reader
-from kerasocr.config.sheet import FastCropSettings
 from kerasocr.data_gen.handwriting import form_text
 from kerasocr.data_gen.rng import Rng
 from kerasocr.evaluation.metrics import score
-from kerasocr.pipelines.crop import read_narrow_first
 
 
 @pytest.mark.parametrize("vertical", [False, True])
@@ -47,18 +43,3 @@ def test_the_ngram_does_no_harm_to_numbers_and_codes(handwriting, lines):
         for reader in (handwriting, Reader("handwriting", greedy=True))
     )
     assert beam["ler"] <= greedy["ler"]
-
-
-def test_a_fast_reading_shows_words_narrow_and_only_doubtful_ones_in_full(maps, letter):
-    widths = []
-
-    def network(image):
-        widths.append(image.shape[1])
-        return maps.recogniser.network(image)
-
-    recogniser = replace(maps.recogniser, network=network)
-    word = np.array(letter("Mississippi").resize((160, 32)))
-    for confidence, shown in (0.5, [120]), (1, [120, 160]):
-        widths.clear()
-        (reading,) = read_narrow_first(recogniser, [word], FastCropSettings(0.75, confidence))
-        assert (reading.text, widths) == ("Mississippi", shown)
