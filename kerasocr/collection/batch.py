@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from kerasocr.errors import InputError
 from kerasocr.results import Page
 from kerasocr.utils.files import is_pipe
-from kerasocr.utils.parallel import process_map
+from kerasocr.utils.parallel import chunks, process_map
 
 if TYPE_CHECKING:
     from kerasocr.reader import Reader
@@ -80,7 +80,7 @@ class BatchReader:
             from kerasocr.collection.cluster import read_on_cluster
 
             worker = Worker(partial(self._make_reader, threads=1), crops)
-            return read_on_cluster(self.scheduler, worker, _split(files, worker.chunk))
+            return read_on_cluster(self.scheduler, worker, list(chunks(files, worker.chunk)))
         reader, many = self.reader, _MANY_CROPS if crops else _MANY_SCENES
         if (
             1 < reader.threads <= len(files) / many
@@ -90,8 +90,8 @@ class BatchReader:
             return self._in_processes(files, crops)
         if not crops:  # the reader's threads share each sheet or page
             return (_read(reader, crops, file) for file in files)
-        chunks = _split(files, min(_CROP_CHUNK, math.ceil(len(files) / (2 * reader.threads))))
-        return chain.from_iterable(reader.map(partial(_read_all, reader, crops), chunks))
+        tasks = chunks(files, min(_CROP_CHUNK, math.ceil(len(files) / (2 * reader.threads))))
+        return chain.from_iterable(reader.map(partial(_read_all, reader, crops), tasks))
 
     def _in_processes(self, files: Sequence[File], crops: bool) -> Iterator[Result]:
         """A file that a worker refuses is tried again here, as it may only be too large for it."""
@@ -100,7 +100,7 @@ class BatchReader:
         worker = Worker(partial(self._make_reader, threads=1, max_pixels=share), crops)
         done = 0
         while done < len(files):
-            results = process_map(worker, _split(files[done:], worker.chunk), count)
+            results = process_map(worker, chunks(files[done:], worker.chunk), count)
             try:
                 for result in chain.from_iterable(results):
                     yield result if result.pages else _read(self.reader, crops, files[done])
@@ -116,7 +116,7 @@ class BatchReader:
         done = 0
         while done < len(files):
             try:
-                for (result,) in process_map(worker, _split(files[done:], 1), 1):
+                for (result,) in process_map(worker, chunks(files[done:], 1), 1):
                     yield result
                     done += 1
             except BrokenExecutor:
@@ -194,10 +194,6 @@ def _read(reader: "Reader", crops: bool, file: File) -> Result:
             return Result(list(reader.read_pages(file, crops, set_aside.append)), set_aside)
     except InputError as error:
         return Result(errors=[error])
-
-
-def _split(files: Sequence[File], size: int) -> list[Sequence[File]]:
-    return [files[start : start + size] for start in range(0, len(files), size)]
 
 
 def _progress(results: Iterable[T], total: int) -> Iterable[T]:

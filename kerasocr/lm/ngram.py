@@ -11,7 +11,7 @@ import numpy as np
 from kerasocr.errors import InputError
 from kerasocr.lm import storage
 from kerasocr.lm.storage import BACKOFF_UNIT, END, LOG_PROBS, MARKERS, UNKNOWN
-from kerasocr.utils.files import atomic_output
+from kerasocr.utils.files import atomic_file
 
 
 class NGram:
@@ -49,8 +49,8 @@ class NGram:
         return cls(data, str(path))
 
     def save(self, path: str | Path) -> None:
-        with atomic_output(path) as scratch:
-            scratch.write_bytes(self._data)
+        with atomic_file(path) as file:
+            file.write(self._data)
 
     def __reduce__(self) -> tuple[type, tuple[bytes]]:
         return NGram, (bytes(self._data),)  # a memory map cannot be sent to a worker process
